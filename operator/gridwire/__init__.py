@@ -1,0 +1,1 @@
+"""Runs applications made of wired virtual appliances on KubeVirt."""
