@@ -17,3 +17,17 @@ class Model(BaseModel):
         hide_input_in_errors=True,
         defer_build=True,
     )
+
+
+def cel(*rules: tuple[str, str]) -> ConfigDict:
+    """Rules (expression, message) with which the API server refuses early what the compiler would refuse."""
+    return ConfigDict(
+        json_schema_extra={
+            "x-kubernetes-validations": [{"rule": rule, "message": text} for rule, text in rules]
+        }
+    )
+
+
+def exactly_one(*fields: str) -> tuple[str, str]:
+    count = " + ".join(f"(has(self.{field}) ? 1 : 0)" for field in fields)
+    return f"{count} == 1", f"set exactly one of {', '.join(fields)}"

@@ -23,7 +23,7 @@ class RecipeFile(Model):
 
 
 class Recipe(Model):
-    """Builds a bootable disk from Debian packages. Only `gridwire image build` reads it, never the operator."""
+    """Builds a bootable disk from Debian packages. `gridwire image build` reads it, the operator never."""
 
     init: Literal["kit", "cloud-init"] = "kit"
     """`kit` is a small init that starts the guest kit. `cloud-init` is ordinary Debian with systemd."""

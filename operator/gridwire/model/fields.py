@@ -1,0 +1,101 @@
+"""Field types that several kinds use."""
+
+import ipaddress
+import re
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema
+
+from gridwire.model import limits, units
+
+
+def _shaped(pattern: str, max_length: int, expected: str) -> tuple[AfterValidator, WithJsonSchema]:
+    """A pattern whose error says in words what it wants."""
+    compiled = re.compile(pattern)
+
+    def check(text: str) -> str:
+        if len(text) > max_length:
+            raise ValueError(f"must have at most {max_length} characters")
+        if not compiled.fullmatch(text):
+            raise ValueError(f"must be {expected}")
+        return text
+
+    return AfterValidator(check), WithJsonSchema(
+        {"type": "string", "pattern": pattern, "maxLength": max_length}
+    )
+
+
+def _int_or_string(
+    parse: Callable[[int | str], object], pattern: str
+) -> tuple[PlainValidator, WithJsonSchema]:
+    def check(value: object) -> int | str:
+        if isinstance(value, bool) or not isinstance(value, int | str):
+            raise ValueError("must be a whole number or a string; put quotes around a fraction")
+        parse(value)
+        return value
+
+    return PlainValidator(check), WithJsonSchema({"x-kubernetes-int-or-string": True, "pattern": pattern})
+
+
+def _checked(parse: Callable[[str], object]) -> AfterValidator:
+    def check(text: str) -> str:
+        parse(text)
+        return text
+
+    return AfterValidator(check)
+
+
+_NAME = r"[A-Za-z][A-Za-z0-9_-]{0,62}"
+_LABEL = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
+_VERSION = r"[0-9]{1,9}(?:\.[0-9]{1,9}){0,3}(?:-[0-9A-Za-z.-]+)?"
+_CLASS = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
+
+Name = Annotated[str, *_shaped(f"^{_NAME}$", 63, "a letter followed by letters, digits, _ or -")]
+PropertyName = Annotated[
+    str, *_shaped(r"^[A-Za-z_][A-Za-z0-9_]*$", 63, "letters, digits and _, with no digit first")
+]
+DnsLabel = Annotated[str, *_shaped(f"^{_LABEL}$", 63, "lower-case letters, digits and -")]
+ObjectName = Annotated[
+    str, *_shaped(rf"^{_LABEL}(?:\.{_LABEL})*$", 253, "lower-case letters, digits, - and .")
+]
+HostName = Annotated[str, *_shaped(r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", 253, "a host name or an IPv4 address")]
+ClassName = Annotated[str, *_shaped(f"^{_CLASS}$", 253, "letters, digits, _, - and .")]
+Version = Annotated[str, *_shaped(f"^{_VERSION}$", 63, "a version such as 1.2.0")]
+ClassRef = Annotated[
+    str,
+    *_shaped(
+        f"^(?:{_LABEL}/)?{_CLASS}(?:@{_VERSION})?$", 400, "NAME or CATALOG/NAME, optionally with @VERSION"
+    ),
+]
+TerminalRef = Annotated[str, *_shaped(rf"^{_NAME}(?:\.{_NAME})?$", 127, "MEMBER.TERMINAL or TERMINAL")]
+Protocol = Annotated[str, *_shaped(r"^[A-Za-z][A-Za-z0-9_+-]*$", 32, "a protocol name such as http")]
+GuestPath = Annotated[str, *_shaped(r"^(?:/[^/\x00-\x1f]+)+/?$", 255, "an absolute path such as /srv/www")]
+FileMode = Annotated[str, *_shaped(r"^0?[0-7]{3}$", 4, 'an octal mode such as "0644"')]
+FileOwner = Annotated[
+    str, *_shaped(r"^[a-z0-9_][a-z0-9_.-]*(?::[a-z0-9_][a-z0-9_.-]*)?$", 65, "USER or USER:GROUP")
+]
+UrlPath = Annotated[str, *_shaped(r"^/[!-~]*$", 1024, "a URL path such as /healthz")]
+Mac = Annotated[
+    str,
+    *_shaped(
+        r"^[0-9A-Fa-f][02468aceACE](?::[0-9A-Fa-f]{2}){5}$", 17, "a unicast MAC such as 02:00:00:aa:bb:cc"
+    ),
+]
+Uuid = Annotated[str, *_shaped(r"^[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$", 36, "a UUID")]
+SshKey = Annotated[
+    str, *_shaped(r"^(?:ssh|ecdsa|sk)-[!-~]+ [A-Za-z0-9+/=]+(?: [^\n\r]*)?\n?$", 8192, "a public SSH key")
+]
+Address = Annotated[str, Field(max_length=15), _checked(ipaddress.IPv4Address)]
+Subnet = Annotated[str, Field(max_length=18), _checked(ipaddress.IPv4Network)]
+PortNumber = Annotated[int, Field(ge=1, le=65535)]
+Text = Annotated[str, Field(max_length=limits.TEXT_CHARS)]
+Description = Annotated[str, Field(max_length=4096)]
+Labels = Annotated[dict[str, str], Field(max_length=32)]
+Quantity = Annotated[int | str, *_int_or_string(units.amount, units.QUANTITY_PATTERN)]
+Duration = Annotated[int | str, *_int_or_string(units.seconds, units.DURATION_PATTERN)]
+# A CRD cannot say "scalar or object", so the compiler checks these.
+AnyValue = Annotated[Any, WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})]
+AnyObject = Annotated[
+    dict[str, Any], WithJsonSchema({"type": "object", "x-kubernetes-preserve-unknown-fields": True})
+]

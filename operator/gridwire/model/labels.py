@@ -1,0 +1,39 @@
+"""The API group, and every label and annotation that Gridwire reads or writes."""
+
+GROUP = "gridwire.io"
+VERSION = "v1alpha1"
+API_VERSION = f"{GROUP}/{VERSION}"
+FINALIZER = f"{GROUP}/ordered-stop"
+KIT_PORT = 9470
+
+# Label of every child.
+APPLICATION = f"{GROUP}/application"
+
+# Labels of launcher pods alone: CDI copies a DataVolume's labels to its importer pod.
+LAUNCHER = f"{GROUP}/launcher"
+LAUNCHER_MEMBER = f"{GROUP}/member"
+LAUNCHER_INSTANCE = f"{GROUP}/vm"
+LAUNCHER_FAILOVER = f"{GROUP}/failover-group"
+
+# Annotations of children.
+INSTANCE = f"{GROUP}/instance"
+MADE_AS = f"{GROUP}/made-as"
+"""APPLICATION/NAME. A copy under another name, or a stranger with our label, does not match it."""
+DIGEST = f"{GROUP}/digest"
+BOOT_REVISION = f"{GROUP}/boot-revision"
+CONFIG_REVISION = f"{GROUP}/config-revision"
+ASPECTS = f"{GROUP}/aspects"
+"""A digest for each thing that an instance is made from, so that a restart can name its cause."""
+VOLUME = f"{GROUP}/volume"
+SOURCE = f"{GROUP}/source"
+RETAIN = f"{GROUP}/retain"
+
+# Requests, as annotations of an Application. GitOps tools leave alone what they did not write.
+POWER = f"{GROUP}/power"
+"""A JSON object from instance to Running or Stopped."""
+RESTART = f"{GROUP}/restart"
+"""UIDs of VirtualMachineInstances, with commas. A UID can be acted on only once."""
+RECLONE = f"{GROUP}/reclone"
+"""UIDs of DataVolumes, with commas."""
+APPROVED = f"{GROUP}/approved"
+"""The status.revision that may roll out under updatePolicy: Manual."""

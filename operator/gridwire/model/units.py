@@ -1,0 +1,43 @@
+"""Kubernetes quantities and durations."""
+
+import math
+import re
+from decimal import Decimal
+
+QUANTITY_PATTERN = r"^([0-9]{1,19}(?:\.[0-9]{1,9})?)(m|k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$"
+DURATION_PATTERN = r"^(?:([0-9]{1,4})h)?(?:([0-9]{1,6})m)?(?:([0-9]{1,7})s?)?$"
+
+_BINARY = {"Pi": 2**50, "Ti": 2**40, "Gi": 2**30, "Mi": 2**20, "Ki": 2**10}
+_DECIMAL = {"P": 10**15, "T": 10**12, "G": 10**9, "M": 10**6, "k": 10**3}
+_FACTORS = {**_BINARY, **_DECIMAL, "m": Decimal("0.001"), None: 1}
+
+
+def amount(quantity: int | str) -> Decimal:
+    match = re.fullmatch(QUANTITY_PATTERN, str(quantity))
+    if not match:
+        raise ValueError("must be a quantity such as 500m, 2, 256Mi or 1G")
+    return Decimal(match[1]) * _FACTORS[match[2]]
+
+
+def whole(quantity: int | str) -> int:
+    return math.ceil(amount(quantity))
+
+
+def seconds(duration: int | str) -> int:
+    match = re.fullmatch(DURATION_PATTERN, str(duration))
+    if not match or not match[0]:
+        raise ValueError("must be a duration such as 90s, 5m or 1h30m")
+    hours, minutes, rest = (int(part or 0) for part in match.groups())
+    return hours * 3600 + minutes * 60 + rest
+
+
+def format_bytes(count: int) -> str:
+    """The spelling that Kubernetes gives back, so that what is read equals what was written."""
+    for suffix, factor in (*_BINARY.items(), *_DECIMAL.items()):
+        if count % factor == 0:
+            return f"{count // factor}{suffix}"
+    return str(count)
+
+
+def format_millicores(count: int) -> str:
+    return f"{count}m" if count % 1000 else str(count // 1000)
