@@ -1,0 +1,52 @@
+"""Every Kubernetes kind that Gridwire reads or writes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from gridwire.model import labels
+
+Object = dict[str, Any]
+"""A Kubernetes object as JSON gives it."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Kind:
+    api_version: str
+    name: str
+    plural: str
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+APPLIANCE_CLASS = Kind(labels.API_VERSION, "ApplianceClass", "applianceclasses")
+ASSEMBLY = Kind(labels.API_VERSION, "Assembly", "assemblies")
+APPLICATION = Kind(labels.API_VERSION, "Application", "applications")
+
+CONFIG_MAP = Kind("v1", "ConfigMap", "configmaps")
+SECRET = Kind("v1", "Secret", "secrets")
+SERVICE = Kind("v1", "Service", "services")
+CLAIM = Kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims")
+NETWORK_POLICY = Kind("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies")
+DISRUPTION_BUDGET = Kind("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets")
+VM = Kind("kubevirt.io/v1", "VirtualMachine", "virtualmachines")
+VMI = Kind("kubevirt.io/v1", "VirtualMachineInstance", "virtualmachineinstances")
+DATA_VOLUME = Kind("cdi.kubevirt.io/v1beta1", "DataVolume", "datavolumes")
+ATTACHMENT = Kind("k8s.cni.cncf.io/v1", "NetworkAttachmentDefinition", "network-attachment-definitions")
+WIRE_POLICY = Kind("k8s.cni.cncf.io/v1beta1", "MultiNetworkPolicy", "multi-networkpolicies")
+"""Only the ovn backend uses it, so its CRD may be absent."""
+
+CHILDREN = (
+    CONFIG_MAP,
+    SECRET,
+    SERVICE,
+    CLAIM,
+    NETWORK_POLICY,
+    DISRUPTION_BUDGET,
+    DATA_VOLUME,
+    ATTACHMENT,
+    WIRE_POLICY,
+    VM,
+    VMI,
+)
+BY_NAME = {kind.name: kind for kind in (APPLIANCE_CLASS, ASSEMBLY, APPLICATION, *CHILDREN)}

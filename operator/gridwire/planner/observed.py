@@ -1,0 +1,20 @@
+"""What exists."""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field
+
+from gridwire.model.kinds import Kind, Object
+from gridwire.model.report import GuestReport
+
+
+@dataclass(frozen=True, slots=True)
+class Observed:
+    application: Object
+    children: Mapping[Kind, Mapping[str, Object]]
+    """Whole objects (managedFields may be left out) that carry the Application's label, by kind and name."""
+    reports: Mapping[str, GuestReport] = field(default_factory=dict)
+    """The latest answer of each kit, by the UID of its VirtualMachineInstance."""
+    strangers: Set[tuple[Kind, str]] = frozenset()
+    """Names that a create found taken by an object without the Application's label."""
+    neighbours: tuple[Object, ...] = ()
+    """Other Applications' VirtualMachineInstances in the namespace. Needed only with an existingClaim."""
