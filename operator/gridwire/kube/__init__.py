@@ -1,0 +1,1 @@
+"""The Kubernetes API, as the operator, the command line and the web page reach it."""
