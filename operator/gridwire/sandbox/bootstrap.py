@@ -1,0 +1,91 @@
+"""What a new API server is given: CRDs, the system catalog and the operator's account."""
+
+import concurrent.futures
+import subprocess
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import yaml
+
+from gridwire import paths
+from gridwire.errors import GridwireError
+from gridwire.sandbox import crds, credentials
+from gridwire.sandbox.api import Api, ApiError, Json
+from gridwire.sandbox.layout import OPERATOR_NAMESPACE, Layout
+from gridwire.sandbox.processes import START_SECONDS
+
+_TOKEN_SECONDS = 10 * 365 * 86400
+
+
+def parse(text: str) -> list[Json]:
+    return [document for document in yaml.load_all(text, yaml.CSafeLoader) if document]
+
+
+def _read(directory: Path) -> list[Json]:
+    return [body for file in sorted(directory.glob("*.yaml")) for body in parse(file.read_text("utf-8"))]
+
+
+def definitions(upstream: str | None) -> list[Json]:
+    foreign = _read(Path(upstream)) if upstream else crds.MINIMAL
+    missing = {crd["metadata"]["name"] for crd in crds.MINIMAL} - {crd["metadata"]["name"] for crd in foreign}
+    if missing:
+        raise GridwireError(f"--upstream-crds: {upstream} has no CRD for {', '.join(sorted(missing))}")
+    return foreign + _read(paths.CRDS)
+
+
+def apply_all(api: Api, bodies: Iterable[Json], namespace: str | None = None) -> None:
+    def apply(body: Json) -> None:
+        try:
+            api.apply(body, namespace)
+        except ApiError as error:
+            raise GridwireError(f"{body['kind']} {body['metadata']['name']}: {error}") from error
+
+    with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        list(pool.map(apply, bodies))
+
+
+def install_definitions(api: Api, bodies: list[Json]) -> None:
+    apply_all(api, bodies)
+    deadline = time.monotonic() + START_SECONDS
+    for body in bodies:
+        while not _discovered(api, body["metadata"]["name"]):
+            if time.monotonic() > deadline:
+                raise GridwireError(f"the API server does not serve {body['metadata']['name']}")
+            time.sleep(0.05)
+
+
+def _discovered(api: Api, name: str) -> bool:
+    try:
+        api.resource(name)
+    except GridwireError:
+        return False
+    return True
+
+
+def namespace(name: str) -> Json:
+    return {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}
+
+
+def install_catalog(api: Api) -> None:
+    apply_all(api, [namespace("system"), namespace(OPERATOR_NAMESPACE)])
+    apply_all(api, _read(paths.CATALOGS / "system"), "system")
+
+
+def install_operator_account(api: Api, layout: Layout) -> None:
+    """Gives the operator exactly the rights that the chart does."""
+    command = [str(layout.bin / "helm"), "template", "gridwire", str((paths.CHARTS / "gridwire").resolve())]
+    command += ["--namespace", OPERATOR_NAMESPACE, "--show-only", "templates/rbac.yaml"]
+    command += ["--kubeconfig", str(layout.kubeconfig)]
+    rendered = subprocess.run(command, capture_output=True, text=True, check=False)
+    if rendered.returncode:
+        raise GridwireError(f"cannot render the chart's RBAC: {rendered.stderr}")
+    for body in parse(rendered.stdout):
+        api.apply(body, OPERATOR_NAMESPACE)
+    token = account_token(api, OPERATOR_NAMESPACE, "gridwire")
+    credentials.write_kubeconfig(layout, layout.operator_kubeconfig, token)
+
+
+def account_token(api: Api, namespace: str, name: str) -> str:
+    path = f"/api/v1/namespaces/{namespace}/serviceaccounts/{name}/token"
+    return str(api.request("POST", path, {"spec": {"expirationSeconds": _TOKEN_SECONDS}})["status"]["token"])

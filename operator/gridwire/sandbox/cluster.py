@@ -1,0 +1,156 @@
+"""Starts, stops and disturbs a sandbox."""
+
+import fcntl
+import functools
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import urllib3
+
+from gridwire.errors import GridwireError
+from gridwire.sandbox import bootstrap, controlplane, credentials, programs
+from gridwire.sandbox.api import Api
+from gridwire.sandbox.layout import Layout, Options, Ports
+from gridwire.sandbox.processes import Daemon
+
+_SHUTDOWN_SECONDS = 40
+
+
+class Sandbox(Layout):
+    def __init__(self, directory: Path | str) -> None:
+        super().__init__(directory)
+        self.etcd = Daemon(self, "etcd", lambda: controlplane.etcd(self), lambda: True)
+        self.apiserver = Daemon(
+            self, "apiserver", lambda: controlplane.apiserver(self), lambda: self.api.answers("/readyz")
+        )
+        self.controller_manager = Daemon(
+            self, "controller-manager", lambda: controlplane.controller_manager(self), lambda: True
+        )
+        self.agent = Daemon(self, "agent", self._agent_command, self._agent_ready)
+        self.operator = self.operator_replica("operator")
+
+    @functools.cached_property
+    def api(self) -> Api:
+        return Api(self.kubeconfig)
+
+    def up(self, options: Options) -> None:
+        """Returns once everything is ready. On a running sandbox, it starts whatever has stopped."""
+        if options.guests and options.agent:
+            programs.require_guest_programs()
+        if options.guests and options.nodes > 1:
+            raise GridwireError("--nodes: guests run on one node; add --no-guests")
+        definitions = bootstrap.definitions(options.upstream_crds)
+        self._claim_directory()
+        with (self.dir / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            running = self.etcd.pid is not None
+            if running and options != self.options:
+                raise GridwireError(f"{self.dir} is running with other options; run `gridwire sandbox down`")
+            try:
+                if not running:
+                    self.down()
+                    self._prepare(options)
+                self.etcd.start()
+                self.apiserver.start()
+                bootstrap.install_definitions(self.api, definitions)
+                self._start_controllers(options)
+            except BaseException:
+                if not running:
+                    self.down()
+                raise
+
+    def down(self, graceful: bool = True) -> None:
+        """Keeps all data. Guests are asked to shut down, unless `graceful` is false."""
+        for pid_file in self.run.glob("operator*.pid"):
+            self.operator_replica(pid_file.stem).kill()
+        if graceful:
+            self.agent.stop(_SHUTDOWN_SECONDS)
+        for daemon in (self.agent, self.controller_manager, self.apiserver):
+            daemon.kill()
+        self.etcd.stop()
+
+    def operator_replica(self, name: str, port: int | None = None, kubeconfig: Path | None = None) -> Daemon:
+        """Another operator process; its name starts with `operator`. Only for sandboxes without guests."""
+
+        def address() -> str:
+            return f"127.0.0.1:{port or self.ports.operator}"
+
+        def command() -> list[object]:
+            in_pod = self.options.guests and self.options.agent
+            return [
+                *(self.in_node("nsenter", f"--net={self.operator_netns}") if in_pod else []),
+                *(sys.executable, "-m", "gridwire.controller"),
+                *("--kubeconfig", kubeconfig or self.operator_kubeconfig),
+                *("--wires", self.options.wires, "--listen", address()),
+            ]
+
+        return Daemon(self, name, command, lambda: _answers(f"http://{address()}/readyz"))
+
+    def in_node(self, *command: str) -> list[str]:
+        """The command line that runs a command in the node's namespaces."""
+        if not self.options.guests or self.agent.pid is None:
+            raise GridwireError(f"{self.dir} has no running node with guests")
+        namespaces = ["--user", "--mount", "--net", "--preserve-credentials"]
+        return ["nsenter", f"--target={self.agent.pid}", *namespaces, f"--wd={Path.cwd()}", *command]
+
+    def etcdctl(self, *arguments: str) -> str:
+        command = [*controlplane.etcdctl(self), *arguments]
+        return subprocess.run(command, capture_output=True, text=True, errors="replace", check=True).stdout
+
+    def published_ports(self, namespace: str, service: str) -> dict[int, int]:
+        """Each TCP port of a Service, and the port on the host's loopback that leads to it."""
+        if self.apiserver.pid is None or not self.options.guests:
+            raise GridwireError(f"{self.dir} has no running node with guests")
+        ports = self.api.request("GET", f"/api/v1/namespaces/{namespace}/services/{service}")["spec"]["ports"]
+        path = f"/apis/sandbox.gridwire.io/v1/namespaces/{namespace}/services/{service}"
+        published = self.api.request("GET", path)
+        return {port["port"]: published[str(port["port"])] for port in ports if port["protocol"] == "TCP"}
+
+    def _claim_directory(self) -> None:
+        if self.dir.exists() and not self.dir.is_dir():
+            raise GridwireError(f"--dir: {self.dir} is not a directory")
+        self.dir.mkdir(parents=True, exist_ok=True)
+        # Starting clears run/ and overwrites kubeconfig and bin/, which must not be somebody else's.
+        taken = [path.name for path in (self.run, self.kubeconfig, self.bin, self.volumes) if path.exists()]
+        if taken and not self.settings.exists():
+            raise GridwireError(f"--dir: {self.dir} is no sandbox, but holds {taken[0]}; choose another")
+
+    def _prepare(self, options: Options) -> None:
+        self.save(options, (self.ports if self.settings.exists() else Ports()).renewed())
+        shutil.rmtree(self.run, ignore_errors=True)
+        for directory in (self.bin, self.logs, self.pki, self.run, self.volumes):
+            directory.mkdir(mode=0o700, exist_ok=True)
+        for name in ("kubectl", "helm"):
+            (self.bin / name).unlink(missing_ok=True)
+            (self.bin / name).symlink_to(programs.prefix() / "bin" / name)
+        credentials.issue(self)
+        self.__dict__.pop("api", None)
+
+    def _start_controllers(self, options: Options) -> None:
+        # Only now: the garbage collector looks for new kinds just twice a minute.
+        self.controller_manager.start()
+        if options.agent:
+            self.agent.start(wait=False)
+        bootstrap.install_catalog(self.api)
+        if options.operator:
+            bootstrap.install_operator_account(self.api, self)
+        if options.agent:
+            self.agent.wait_ready()
+        if options.operator:
+            self.operator.start()
+
+    def _agent_command(self) -> list[object]:
+        return [sys.executable, "-m", "gridwire.sandbox.agent", self.dir]
+
+    def _agent_ready(self) -> bool:
+        ready = self.run / "agent.ready"
+        return ready.exists() and ready.read_text() == str(self.agent.pid)
+
+
+def _answers(url: str) -> bool:
+    try:
+        return urllib3.request("GET", url, retries=False, timeout=5).status == 200
+    except urllib3.exceptions.HTTPError:
+        return False

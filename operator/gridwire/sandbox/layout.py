@@ -1,0 +1,89 @@
+"""A sandbox's directory and the settings that it was started with."""
+
+import dataclasses
+import json
+import random
+import socket
+from pathlib import Path
+from typing import Self
+
+from gridwire.errors import GridwireError
+
+OPERATOR_NAMESPACE = "gridwire-system"
+OPERATOR_USER = f"system:serviceaccount:{OPERATOR_NAMESPACE}:gridwire"
+AGENT_USER = "sandbox:agent"
+# Below the kernel's ephemeral range, so that no outgoing connection takes a port during a restart.
+_PORTS = range(15000, 32000)
+
+
+def free_port(preferred: int | None = None) -> int:
+    candidates = random.SystemRandom().sample(_PORTS, 100)
+    for port in [preferred, *candidates] if preferred else candidates:
+        with socket.socket() as probe:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            try:
+                probe.bind(("127.0.0.1", port))
+            except OSError:
+                continue
+            return port
+    raise GridwireError("no free port on 127.0.0.1")
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    guests: bool = True
+    operator: bool = True
+    agent: bool = True
+    wires: str = "bridge"
+    nodes: int = 1
+    upstream_crds: str | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Ports:
+    etcd: int = 0
+    etcd_peer: int = 0
+    apiserver: int = 0
+    agent: int = 0
+    operator: int = 0
+
+    def renewed(self) -> Self:
+        """The same ports where they are still free."""
+        return type(self)(*map(free_port, dataclasses.astuple(self)))
+
+
+class Layout:
+    def __init__(self, directory: Path | str) -> None:
+        self.dir = Path(directory).absolute()
+        self.settings = self.dir / "sandbox.json"
+        self.kubeconfig = self.dir / "kubeconfig"
+        self.bin = self.dir / "bin"
+        self.logs = self.dir / "logs"
+        self.pki = self.dir / "pki"
+        self.run = self.dir / "run"
+        self.volumes = self.dir / "volumes"
+        self.operator_kubeconfig = self.pki / "operator.kubeconfig"
+        self.agent_kubeconfig = self.pki / "agent.kubeconfig"
+        self.audit_log = self.logs / "audit.jsonl"
+        self.power_log = self.logs / "power.jsonl"
+        self.operator_netns = self.run / "netns" / "operator"
+
+    def console_log(self, namespace: str, name: str) -> Path:
+        return self.logs / "consoles" / namespace / f"{name}.log"
+
+    @property
+    def options(self) -> Options:
+        return Options(**json.loads(self._read_settings())["options"])
+
+    @property
+    def ports(self) -> Ports:
+        return Ports(**json.loads(self._read_settings())["ports"])
+
+    def save(self, options: Options, ports: Ports) -> None:
+        settings = {"options": dataclasses.asdict(options), "ports": dataclasses.asdict(ports)}
+        self.settings.write_text(json.dumps(settings, indent=2))
+
+    def _read_settings(self) -> str:
+        if not self.settings.exists():
+            raise GridwireError(f"{self.dir} holds no sandbox; start one with `gridwire sandbox up`")
+        return self.settings.read_text()
