@@ -1,0 +1,1 @@
+"""The POSIX sh kit that runs inside appliances, and the client side of its protocol."""
