@@ -20,7 +20,9 @@ class LazyVerbs(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        command: click.Command = importlib.import_module(f"{commands.__name__}.{_source(cmd_name).stem}").command
+        command: click.Command = importlib.import_module(
+            f"{commands.__name__}.{_source(cmd_name).stem}"
+        ).command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

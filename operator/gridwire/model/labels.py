@@ -12,7 +12,11 @@ APPLICATION = f"{GROUP}/application"
 # Labels of launcher pods alone: CDI copies a DataVolume's labels to its importer pod.
 LAUNCHER = f"{GROUP}/launcher"
 LAUNCHER_MEMBER = f"{GROUP}/member"
+LAUNCHER_ROLE = f"{GROUP}/role"
+"""The member, whichever copy of an assembly it is in."""
 LAUNCHER_INSTANCE = f"{GROUP}/vm"
+LAUNCHER_WIRED = f"{GROUP}/wired"
+"""On those that have terminals, which bridge wires keep on one node."""
 LAUNCHER_FAILOVER = f"{GROUP}/failover-group"
 
 # Annotations of children.
@@ -24,8 +28,10 @@ BOOT_REVISION = f"{GROUP}/boot-revision"
 CONFIG_REVISION = f"{GROUP}/config-revision"
 ASPECTS = f"{GROUP}/aspects"
 """A digest for each thing that an instance is made from, so that a restart can name its cause."""
+POWERED_ON = f"{GROUP}/powered-on"
 VOLUME = f"{GROUP}/volume"
 SOURCE = f"{GROUP}/source"
+RESETS = f"{GROUP}/resets"
 RETAIN = f"{GROUP}/retain"
 
 # Requests, as annotations of an Application. GitOps tools leave alone what they did not write.

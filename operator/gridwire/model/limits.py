@@ -2,7 +2,7 @@
 
 NESTING_DEPTH = 16
 INSTANCES = 4000
-EXPANDED_PARTS = 100_000
+EXPANDED_PARTS = 200_000
 """Members, connections, terminals, properties and files of an application, with every copy counted."""
 REPLICAS = 1000
 MEMBERS = 2000
@@ -16,7 +16,7 @@ TEXT_CHARS = 131_072
 GUEST_CONFIG_BYTES = 700_000
 """Leaves room for the kit in the megabyte that a ConfigMap holds."""
 APPLICATION_CONFIG_BYTES = 64_000_000
-WIRE_ENDS = 1000
+WIRE_ENDS = 1020
 """A Linux bridge has 1,023 ports."""
 LEDGER_BYTES = 1_000_000
 TEMPLATE_TOKENS = 20_000

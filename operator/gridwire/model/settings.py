@@ -4,12 +4,17 @@ from dataclasses import dataclass
 from ipaddress import IPv4Network
 from typing import Literal
 
+BENCHMARK_RANGE = IPv4Network("198.18.0.0/15")
+"""Set aside by RFC 2544, so no real network uses it."""
+
 
 @dataclass(frozen=True, slots=True)
 class Settings:
     wires: Literal["bridge", "ovn"] = "bridge"
-    wire_range: IPv4Network = IPv4Network("198.18.0.0/15")
+    wire_range: IPv4Network = BENCHMARK_RANGE
     catalogs: tuple[str, ...] = ("system",)
     """Namespaces whose classes everyone may use."""
     operator_namespace: str = "gridwire-system"
     """Guests accept status requests from the operator's pods there."""
+    kubevirt_namespace: str = "kubevirt"
+    """virt-api there carries `gridwire ssh` and `gridwire run` to the guests."""

@@ -30,7 +30,7 @@ from gridwire.model.fields import (
 from gridwire.model.scaling import Scaling
 
 PropertyValues = Annotated[dict[PropertyName, AnyValue], Field(max_length=limits.PROPERTIES)]
-Replica = Annotated[int, Field(ge=0, lt=limits.REPLICAS)]
+Replica = Annotated[int, Field(ge=0, le=limits.REPLICAS - 1)]
 
 
 class Resources(Model):

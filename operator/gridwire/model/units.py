@@ -9,14 +9,14 @@ DURATION_PATTERN = r"^(?:([0-9]{1,4})h)?(?:([0-9]{1,6})m)?(?:([0-9]{1,7})s?)?$"
 
 _BINARY = {"Pi": 2**50, "Ti": 2**40, "Gi": 2**30, "Mi": 2**20, "Ki": 2**10}
 _DECIMAL = {"P": 10**15, "T": 10**12, "G": 10**9, "M": 10**6, "k": 10**3}
-_FACTORS = {**_BINARY, **_DECIMAL, "m": Decimal("0.001"), None: 1}
+_FACTORS: dict[str, int | Decimal] = {**_BINARY, **_DECIMAL, "m": Decimal("0.001"), "": 1}
 
 
 def amount(quantity: int | str) -> Decimal:
     match = re.fullmatch(QUANTITY_PATTERN, str(quantity))
     if not match:
         raise ValueError("must be a quantity such as 500m, 2, 256Mi or 1G")
-    return Decimal(match[1]) * _FACTORS[match[2]]
+    return Decimal(match[1]) * _FACTORS[match[2] or ""]
 
 
 def whole(quantity: int | str) -> int:

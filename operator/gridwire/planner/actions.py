@@ -27,10 +27,10 @@ class Action:
     @property
     def is_destructive(self) -> bool:
         """It costs a disk or a boot, so it must rest on a live read and not on a cache."""
-        return self.effect in ("stop", "restart") or (self.effect == "delete" and self.kind.name in _PRECIOUS)
+        return self.effect == "stop" or (self.verb == "delete" and self.kind.name in _PRECIOUS)
 
 
-_PRECIOUS = ("VirtualMachine", "DataVolume", "PersistentVolumeClaim")
+_PRECIOUS = ("VirtualMachine", "VirtualMachineInstance", "DataVolume", "PersistentVolumeClaim")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +50,19 @@ class Poll:
     address: str
     urgent: bool
     """Something waits for it to become ready or to apply a change."""
+    watched: bool = False
+    """A service level depends on its metrics, so every new sample matters."""
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    """An operation that a service level runs. The ledger has recorded it, so it is tried once."""
+
+    instance: str
+    address: str
+    name: str
+    token: str = field(repr=False)
+    timeout: int
 
 
 @dataclass(slots=True)
@@ -63,6 +76,10 @@ class Plan:
     events: list[Event] = field(default_factory=list)
     """To post once the actions have succeeded and the status is written."""
     polls: list[Poll] = field(default_factory=list)
+    operations: list[Operation] = field(default_factory=list)
+    """To start once the actions have succeeded."""
+    sought: list[tuple[Kind, str]] = field(default_factory=list)
+    """Objects that should exist and were not seen. They may only have lost their label."""
     wake_in: float | None = None
     """Seconds after which the plan changes even if nothing else does."""
 

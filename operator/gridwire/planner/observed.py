@@ -18,3 +18,7 @@ class Observed:
     """Names that a create found taken by an object without the Application's label."""
     neighbours: tuple[Object, ...] = ()
     """Other Applications' VirtualMachineInstances in the namespace. Needed only with an existingClaim."""
+    silences: Mapping[str, float] = field(default_factory=dict)
+    """For a kit that once answered and no longer does: since when (seconds since 1970), by the same UID."""
+    refusal: str = ""
+    """Why the API server refused the last plan's writes."""

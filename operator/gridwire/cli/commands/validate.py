@@ -1,0 +1,28 @@
+"""Check manifests offline, and list every fault."""
+
+from typing import Literal
+
+import click
+
+from gridwire.cli.offline import compile_all, offline_options, offline_settings
+from gridwire.model import kinds
+from gridwire.model.files import OWN_KINDS, read_manifests
+
+
+@click.command(help=__doc__)
+@offline_options
+def command(
+    paths: tuple[str, ...],
+    more_paths: tuple[str, ...],
+    namespace: str,
+    wires: Literal["bridge", "ovn"],
+    catalogs: tuple[str, ...],
+) -> None:
+    objects = read_manifests((*paths, *more_paths), namespace)
+    topologies = iter(compile_all(objects, offline_settings(wires, catalogs)))
+    for obj in (obj for obj in objects if obj["kind"] in OWN_KINDS):
+        size = ""
+        if obj["kind"] == kinds.APPLICATION.name:
+            topology = next(topologies)
+            size = f" (instances: {len(topology.instances)}, wires: {len(topology.wires)})"
+        click.echo(f"{obj['kind']}/{obj['metadata']['name']} is valid{size}")

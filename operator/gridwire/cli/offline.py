@@ -1,0 +1,71 @@
+"""What the verbs that read manifests share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypeVar
+
+import click
+
+from gridwire.compiler.compile import check_definition, compile_application
+from gridwire.compiler.sources import SYSTEM_CATALOG, FileSources
+from gridwire.compiler.topology import Topology
+from gridwire.model import kinds
+from gridwire.model.faults import Fault, Invalid, Place
+from gridwire.model.files import OWN_KINDS
+from gridwire.model.kinds import Object
+from gridwire.model.settings import Settings
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def manifest_paths(command: Command) -> Command:
+    """Both `-f a -f b` and `-f a b`, which is what `-f *.yaml` becomes. The command gets `paths` and `more_paths`."""
+    path = click.Path(allow_dash=True)
+    command = click.argument("more_paths", nargs=-1, type=path, metavar="[PATH]...")(command)
+    text = "A file, a folder, or - for standard input."
+    return click.option("-f", "--filename", "paths", multiple=True, required=True, type=path, help=text)(
+        command
+    )
+
+
+def offline_options(command: Command) -> Command:
+    for option in (
+        click.option(
+            "--catalog", "catalogs", multiple=True, metavar="NAMESPACE", help="A catalog besides system."
+        ),
+        click.option(
+            "--wires", type=click.Choice(["bridge", "ovn"]), default="bridge", help="The wire backend."
+        ),
+        click.option("-n", "--namespace", default="default", help="For objects that name none."),
+        manifest_paths,
+    ):
+        command = option(command)
+    return command
+
+
+def offline_settings(wires: Literal["bridge", "ovn"], catalogs: Sequence[str]) -> Settings:
+    return Settings(wires=wires, catalogs=(SYSTEM_CATALOG, *catalogs))
+
+
+def compile_all(objects: Sequence[Object], settings: Settings) -> list[Topology]:
+    """Compiles every Application and checks every definition. Raises Invalid with the faults of them all."""
+    if not any(obj["kind"] in OWN_KINDS for obj in objects):
+        raise Invalid.at(Place("input"), "holds no Application, Assembly or ApplianceClass")
+    sources = FileSources(objects)
+    faults: list[Fault] = []
+    topologies = []
+    for obj in objects:
+        try:
+            if obj["kind"] == kinds.APPLICATION.name:
+                topologies.append(compile_application(obj, sources, settings))
+            elif obj["kind"] in OWN_KINDS:
+                check_definition(obj, sources, settings)
+        except Invalid as invalid:
+            faults += invalid.faults
+    if faults:
+        raise Invalid(faults)
+    for topology in topologies:
+        for message in topology.waiting:
+            click.echo(
+                f"Application/{topology.names.application}: not checked: {message} in these files", err=True
+            )
+    return topologies

@@ -1,0 +1,156 @@
+"""From an Application to its Topology."""
+
+from collections.abc import Callable, Mapping
+
+from gridwire.compiler import addresses, exposure, members, ordering, placement, storage, wiring
+from gridwire.compiler.context import Context, Scope
+from gridwire.compiler.flatten import UNKNOWN_VOLUME, flatten
+from gridwire.compiler.instances import Assembler
+from gridwire.compiler.library import Definition, definition_name
+from gridwire.compiler.names import Names, digest
+from gridwire.compiler.sources import Sources
+from gridwire.compiler.terminals import Patchboard
+from gridwire.compiler.topology import Topology
+from gridwire.compiler.values import UNKNOWN
+from gridwire.model import kinds, limits
+from gridwire.model.appliance import ApplianceClassSpec
+from gridwire.model.application import ApplicationSpec
+from gridwire.model.faults import Invalid, Place
+from gridwire.model.kinds import Object
+from gridwire.model.ledger import Allocations
+from gridwire.model.parsing import parse
+from gridwire.model.settings import Settings
+
+SALT_KEY = "_salt"
+_SWITCHES = {"state", "suspend", "update_policy"}
+
+
+def placeholder() -> str:
+    """Stands for a generated value where there is no cluster to keep one."""
+    return "GeneratedByTheOperator00"
+
+
+def compile_application(
+    application: Object,
+    sources: Sources,
+    settings: Settings,
+    allocations: Allocations | None = None,
+    generated: Mapping[str, str] | None = None,
+    generate: Callable[[], str] = placeholder,
+) -> Topology:
+    """Raises Invalid with every fault that can be found."""
+    names = Names(application["metadata"]["namespace"], application["metadata"]["name"])
+    place = Place(f"Application/{names.application}", "spec")
+    context = Context(names, sources, settings, allocations or Allocations(), generated or {}, generate)
+    spec = parse(ApplicationSpec, application.get("spec"), place)
+    _check_application(spec, place, context)
+
+    connector = flatten(spec, _top_scope(application, spec, place, context), context)
+    endpoints = exposure.endpoints(spec.expose, connector, place / "expose", context)
+    connector.finish()
+    placement.check_whole(context)
+    storage.check_application_volumes(spec.volumes, place / "volumes", context)
+    waits = ordering.arrange(context)
+
+    placed = wiring.lay_wires(context)
+    wire_addresses = addresses.assign_addresses(placed, context)
+    context.faults.raise_any()
+
+    groups = sorted(context.groups, key=lambda group: group.level)
+    storeroom = storage.Storeroom(spec.volumes, context)
+    assembler = Assembler(spec, endpoints, Patchboard(placed, waits, context), storeroom, context)
+    instances = tuple(instance for group in groups for instance in assembler.instances(group))
+    storeroom.add_unused()
+    context.faults.raise_any()
+
+    binder = context.binder
+    has_secrets = binder.secrets_read or any(instance.guest.has_secrets for instance in instances)
+    salt = str(binder.generated_value(SALT_KEY).data) if has_secrets else ""
+    before = context.allocations
+    allocations = Allocations(
+        pins=context.resolver.pins,
+        wires=wire_addresses,
+        clones=storeroom.clones,
+        resets=before.resets,
+        replicas={
+            group.path: group.replicas
+            for group in groups
+            if group.path in before.replicas and members.is_autoscaled(group.member)
+        },
+        generated=sorted({*before.generated, *binder.generated_in_use}),
+    )
+    if (
+        len(allocations.model_dump_json()) + sum(len(name) + 3 for name in storeroom.claims)
+        > limits.LEDGER_BYTES
+    ):
+        raise Invalid.at(
+            place, f"its ledger would pass {limits.LEDGER_BYTES:,} bytes; shorten the members' names"
+        )
+    if lost := sorted(binder.generated_in_use.intersection(before.generated).difference(generated or ())):
+        message = f'Secret "{names.generated}" has lost {", ".join(lost)}; restore it, as new values would not fit the data'
+        binder.waiting[message] = None
+    written = spec.model_dump(exclude_defaults=True, exclude=_SWITCHES)
+    return Topology(
+        names=names,
+        spec=spec,
+        settings=settings,
+        groups=tuple(groups),
+        instances=instances,
+        links=context.links,
+        wires=tuple(dict.fromkeys(placed.values())),
+        claims=tuple(storeroom.claims.values()),
+        endpoints=tuple(endpoints),
+        earlier_gates=context.earlier_gates,
+        stages=tuple(context.stages),
+        allocations=allocations,
+        generated=binder.generated,
+        salt=salt,
+        revision=digest(written, [each.digest for each in context.resolver.used], binder.secrets_read, salt),
+        notes=tuple(context.resolver.notes),
+        waiting=tuple(binder.waiting),
+    )
+
+
+def check_definition(obj: Object, sources: Sources, settings: Settings) -> None:
+    """Checks a class or an assembly on its own, whatever its users will give it. Raises Invalid."""
+    known = sources.definitions(obj["metadata"]["namespace"], definition_name(obj))
+    # The library's own copy is what a recursive assembly would meet again.
+    definition = next(
+        (each for each in known if each.obj.get("spec") == obj.get("spec")), None
+    ) or Definition(obj)
+    context = Context(Names(definition.namespace, "-"), sources, settings, Allocations(), {}, placeholder)
+    context.faults.extend(definition.faults)
+    spec = definition.spec
+    if isinstance(spec, ApplianceClassSpec):
+        for path, file in spec.files.items():
+            if file.template:
+                context.variables_of(file.template, definition.place / "files" / path / "template")
+    elif spec and spec.plugin:
+        context.variables_of(spec.plugin.template, definition.place / "plugin" / "template")
+    elif spec:
+        values, slots = dict.fromkeys(spec.properties, UNKNOWN), dict.fromkeys(spec.volumes, UNKNOWN_VOLUME)
+        flatten(spec, Scope(definition.place, values, slots, stack=(definition,)), context).finish()
+    context.faults.raise_any()
+
+
+def _check_application(spec: ApplicationSpec, place: Place, context: Context) -> None:
+    if len(context.names.application) > 63:
+        context.faults.add(
+            Place(place.origin, "metadata.name"), "must have at most 63 characters, to fit in a label"
+        )
+    if not spec.members:
+        context.faults.add(place / "members", "an Application needs a member")
+    for index, source in enumerate(spec.ssh.sources):
+        exposure.check_source(source, place / "ssh" / "sources" / index, context)
+
+
+def _top_scope(application: Object, spec: ApplicationSpec, place: Place, context: Context) -> Scope:
+    for name, class_spec in application["spec"].get("classes", {}).items():
+        metadata = {"name": name, "namespace": context.names.namespace}
+        obj = {"kind": kinds.APPLIANCE_CLASS.name, "metadata": metadata, "spec": class_spec}
+        context.resolver.singletons[name] = Definition(obj, place / "classes" / name)
+    values = {
+        name: context.binder.read(given, {}, f"app-{name}", place / "properties" / name)
+        for name, given in sorted(spec.properties.items())
+    }
+    return Scope(place, values, {name: name for name in spec.volumes})

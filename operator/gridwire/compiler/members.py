@@ -1,0 +1,150 @@
+"""A member's settings: what it inherits, what hardware it gets, and what it may not ask for."""
+
+import math
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from typing import Any
+
+from gridwire.compiler.topology import Hardware
+from gridwire.model import units
+from gridwire.model.appliance import ApplianceClassSpec
+from gridwire.model.faults import Faults, Place
+from gridwire.model.scaling import BUILT_IN_WATCHES, Scaling
+from gridwire.model.structure import Member
+
+_INHERITED = ("migratable", "egress", "failover_group", "start_timeout", "stop_timeout")
+_FOR_APPLIANCES = ("resources", "post_start", "scaling", "identity", "virtual_machine")
+_DEFAULTS = {"cpu": "1", "memory": "512Mi"}
+_FLOORS = {"cpu": "1m", "memory": "16Mi", "bandwidth": "8k"}
+
+# Nothing here can reach a network, a volume, the host's files or metadata.
+PATCHABLE = (
+    "domain.clock",
+    "domain.cpu.dedicatedCpuPlacement",
+    "domain.cpu.features",
+    "domain.cpu.isolateEmulatorThread",
+    "domain.cpu.model",
+    "domain.cpu.numa",
+    "domain.devices.autoattachGraphicsDevice",
+    "domain.devices.blockMultiQueue",
+    "domain.devices.gpus",
+    "domain.devices.inputs",
+    "domain.devices.logSerialConsole",
+    "domain.devices.networkInterfaceMultiqueue",
+    "domain.devices.watchdog",
+    "domain.features",
+    "domain.ioThreadsPolicy",
+    "domain.machine",
+    "domain.memory.hugepages",
+    "priorityClassName",
+    "tolerations",
+    "topologySpreadConstraints",
+)
+
+
+def inherit(member: Member, outer: Member | None) -> Member:
+    if outer is None:
+        return member
+    taken = {
+        name: value
+        for name in _INHERITED
+        if getattr(member, name) is None and (value := getattr(outer, name)) is not None
+    }
+    if outer.node_selector:
+        taken["node_selector"] = outer.node_selector | member.node_selector
+    if outer.standby:
+        taken["standby"] = True
+    return member.model_copy(update=taken) if taken else member
+
+
+def is_autoscaled(member: Member) -> bool:
+    return member.scaling is not None and any(sla.handler == "scale" for sla in member.scaling.slas)
+
+
+def replica_count(member: Member, autoscaled: int | None = None) -> int:
+    scaling = member.scaling
+    if scaling is None:
+        return 1 if member.replicas is None else member.replicas
+    return max(scaling.min, min(scaling.max, autoscaled or member.replicas or scaling.min))
+
+
+def check_assembly_member(member: Member, place: Place, faults: Faults) -> None:
+    for name in _FOR_APPLIANCES:
+        field = Member.model_fields[name]
+        if getattr(member, name) != field.default:
+            faults.add(
+                place / (field.alias or name), f'applies to appliances, and "{member.class_}" is an assembly'
+            )
+
+
+def check_appliance_member(member: Member, spec: ApplianceClassSpec, place: Place, faults: Faults) -> None:
+    for path in _unpatchable(member.virtual_machine):
+        faults.unknown(place / "virtualMachine", "or forbidden path", path, PATCHABLE)
+    for name in (
+        name for name in (member.identity.macs if member.identity else ()) if name not in spec.terminals
+    ):
+        faults.unknown(place / "identity" / "macs", "terminal", name, spec.terminals)
+    if member.post_start and spec.guest == "none":
+        faults.add(place / "postStart", "needs the kit, which a sealed guest does not run")
+    for label, value in spec.capabilities.items():
+        if member.node_selector.get(label, value) != value:
+            faults.add(place / "nodeSelector" / label, f'the class needs "{value}" here')
+    if member.scaling:
+        _check_scaling(member.scaling, spec, place / "scaling", faults)
+        if member.replicas is not None and not member.scaling.min <= member.replicas <= member.scaling.max:
+            faults.add(place / "replicas", "must be between scaling.min and scaling.max")
+
+
+def _unpatchable(patch: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in patch.items():
+        path = prefix + key
+        if "." in key:
+            yield f"{prefix}[{key}]"
+        elif isinstance(value, dict) and any(allowed.startswith(f"{path}.") for allowed in PATCHABLE):
+            yield from _unpatchable(value, f"{path}.")
+        elif path not in PATCHABLE:
+            yield path
+
+
+def _check_scaling(scaling: Scaling, spec: ApplianceClassSpec, place: Place, faults: Faults) -> None:
+    if scaling.min > scaling.max:
+        faults.add(place / "min", "min is above max")
+    watches = () if spec.guest == "none" else (*BUILT_IN_WATCHES, *spec.watches)
+    for index, sla in enumerate(scaling.slas):
+        here = place / "slas" / index
+        if sla.metric not in watches:
+            faults.unknown(here / "metric", "metric", sla.metric, watches)
+        if sla.low is None and sla.high is None:
+            faults.add(here, "set low, high or both")
+        if sla.low is not None and sla.high is not None and sla.low > sla.high:
+            faults.add(here / "low", "low is above high")
+        if (sla.handler == "operation") != (sla.operation is not None):
+            faults.add(here, "operation and handler: operation go together")
+        elif sla.operation and sla.operation not in spec.operations:
+            faults.unknown(here / "operation", "operation", sla.operation, spec.operations)
+
+
+def hardware(member: Member, spec: ApplianceClassSpec, place: Place, faults: Faults) -> Hardware:
+    amounts: dict[str, Decimal] = {}
+    for resource, limits in spec.resources:
+        lowest, highest = limits.min or _FLOORS[resource], limits.max
+        asked = getattr(member.resources, resource)
+        chosen = limits.default if asked is None else asked
+        if chosen is None:
+            # Bandwidth has no default of its own: it is the class's max, or unlimited.
+            usual = (
+                max(_DEFAULTS[resource], lowest, key=units.amount) if resource in _DEFAULTS else highest or 0
+            )
+            chosen = min(usual, highest or usual, key=units.amount)
+        elif units.amount(chosen) < units.amount(lowest):
+            faults.add(place / "resources" / resource, f"must be at least {lowest}, not {chosen}")
+        elif highest is not None and units.amount(chosen) > units.amount(highest):
+            faults.add(place / "resources" / resource, f"must be at most {highest}, not {chosen}")
+        amounts[resource] = units.amount(chosen)
+    most_cpu = spec.resources.cpu.max
+    return Hardware(
+        millicores=math.ceil(amounts["cpu"] * 1000),
+        max_millicores=math.ceil(units.amount(most_cpu) * 1000) if most_cpu else None,
+        memory=math.ceil(amounts["memory"] / 2**20) * 2**20,
+        bandwidth=math.ceil(amounts["bandwidth"]),
+    )

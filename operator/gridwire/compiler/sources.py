@@ -1,0 +1,90 @@
+"""Everything outside an Application that the compiler may read."""
+
+import base64
+import binascii
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol
+
+from gridwire import paths
+from gridwire.compiler.library import Definition, Library
+from gridwire.model import kinds
+from gridwire.model.faults import Invalid, Place
+from gridwire.model.files import read_manifests
+from gridwire.model.kinds import Object
+
+SYSTEM_CATALOG = "system"
+
+
+class Sources(Protocol):
+    def definitions(self, namespace: str, class_name: str) -> Sequence[Definition]: ...
+
+    def class_names(self, namespace: str) -> Sequence[str]: ...
+
+    def secret(self, namespace: str, name: str) -> Mapping[str, bytes] | None: ...
+
+    def application(self, namespace: str, name: str) -> Object | None: ...
+
+
+def secret_data(secret: Object) -> dict[str, bytes]:
+    try:
+        data = {
+            key: base64.b64decode("".join(value.split()), validate=True)
+            for key, value in secret.get("data", {}).items()
+        }
+    except binascii.Error:
+        raise Invalid.at(
+            Place(f"Secret/{secret['metadata']['name']}", "data"), "is not base64; use stringData"
+        ) from None
+    return data | {key: value.encode() for key, value in secret.get("stringData", {}).items()}
+
+
+@functools.cache
+def system_catalog() -> Library:
+    return Library(read_manifests([paths.CATALOGS / SYSTEM_CATALOG], SYSTEM_CATALOG))
+
+
+class BundledCatalog:
+    """The system catalog that ships with Gridwire, and nothing else."""
+
+    def definitions(self, namespace: str, class_name: str) -> Sequence[Definition]:
+        return system_catalog().find(namespace, class_name) if namespace == SYSTEM_CATALOG else ()
+
+    def class_names(self, namespace: str) -> Sequence[str]:
+        return system_catalog().names(namespace) if namespace == SYSTEM_CATALOG else ()
+
+    def secret(self, namespace: str, name: str) -> Mapping[str, bytes] | None:
+        return None
+
+    def application(self, namespace: str, name: str) -> Object | None:
+        return None
+
+
+class FileSources:
+    """Objects from manifests, laid over other sources as applying them would."""
+
+    def __init__(self, objects: Iterable[Object], beneath: Sources | None = None) -> None:
+        self._beneath = beneath or BundledCatalog()
+        self._objects = {_key(obj): obj for obj in objects}
+        defining = (kinds.APPLIANCE_CLASS.name, kinds.ASSEMBLY.name)
+        self._library = Library(obj for obj in self._objects.values() if obj["kind"] in defining)
+
+    def definitions(self, namespace: str, class_name: str) -> Sequence[Definition]:
+        own = self._library.find(namespace, class_name)
+        kept = self._beneath.definitions(namespace, class_name)
+        return [*own, *(each for each in kept if _key(each.obj) not in self._objects)]
+
+    def class_names(self, namespace: str) -> Sequence[str]:
+        return sorted({*self._library.names(namespace), *self._beneath.class_names(namespace)})
+
+    def secret(self, namespace: str, name: str) -> Mapping[str, bytes] | None:
+        own = self._objects.get((kinds.SECRET.name, namespace, name))
+        return secret_data(own) if own else self._beneath.secret(namespace, name)
+
+    def application(self, namespace: str, name: str) -> Object | None:
+        own = self._objects.get((kinds.APPLICATION.name, namespace, name))
+        return own or self._beneath.application(namespace, name)
+
+
+def _key(obj: Object) -> tuple[str, str, str]:
+    return obj["kind"], obj["metadata"]["namespace"], obj["metadata"]["name"]

@@ -1,0 +1,45 @@
+"""Sorts terminals into wires."""
+
+from gridwire.compiler.context import Context
+from gridwire.compiler.topology import End, ToNetwork, ToServers, Wire
+from gridwire.model import limits
+
+
+def lay_wires(context: Context) -> dict[End, Wire]:
+    """The wire of each terminal that has a NIC.
+
+    An input has its wire even with no client, so that the first one changes nothing in the server.
+    """
+    shared: dict[End, End] = {}
+    servers = {id(link): link.ends for link in context.links.values() if isinstance(link, ToServers)}
+    # An output has one NIC, so the copies of an assembly that it reaches share a wire. The widest fan decides.
+    for ends in sorted(servers.values(), key=len):
+        shared.update(dict.fromkeys(ends, ends[0]))
+
+    wires: dict[str, Wire] = {}
+    placed: dict[End, Wire] = {}
+    for end in (End(group, name) for group in context.groups for name in sorted(group.spec.terminals)):
+        link, direction = context.links.get(end), end.terminal.direction
+        if isinstance(link, ToNetwork):
+            wire = Wire(link.path, "lan", link.network)
+        elif isinstance(link, ToServers):
+            if isinstance(context.links.get(link.ends[0]), ToNetwork):
+                message = f'"{link.ends[0]}" is on a network, so "{end}" must join that network instead'
+                context.faults.add(end.group.place, message)
+            wire = Wire(str(shared[link.ends[0]]), "input")
+        elif direction != "output":
+            wire = Wire(str(shared.get(end, end)), direction)
+        elif end.group.is_sealed:
+            wire = Wire(str(end), "stub")
+        else:
+            continue
+        wire = placed[end] = wires.setdefault(wire.name, wire)
+        (wire.clients if isinstance(link, ToServers) else wire.servers).append(end)
+
+    for wire in wires.values():
+        if sum(end.group.replicas for end in wire.ends) > limits.WIRE_ENDS:
+            context.faults.add(
+                wire.ends[0].group.place, f'wire "{wire.name}" has more than {limits.WIRE_ENDS:,} ends'
+            )
+    context.faults.raise_any()
+    return placed

@@ -1,0 +1,1 @@
+"""Pure: from a Topology to Kubernetes objects, a file for each kind."""

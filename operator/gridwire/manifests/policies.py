@@ -1,0 +1,90 @@
+"""NetworkPolicies that keep the management NIC from being a way round the wires."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from gridwire.compiler.topology import End, Endpoint, Topology, ToRemote
+from gridwire.manifests.metadata import child, select_members
+from gridwire.manifests.services import pod_labels
+from gridwire.model import kinds, labels
+from gridwire.model.application import Consumer, Source
+from gridwire.model.kinds import Object
+
+_SSH_PORT = 22
+_DNS = [{"protocol": "UDP", "port": 53}, {"protocol": "TCP", "port": 53}]
+
+
+def network_policies(topology: Topology) -> Iterator[Object]:
+    names = topology.names
+
+    def policy(name: str, spec: Object) -> Object:
+        types = [kind for kind in ("Ingress", "Egress") if kind.lower() in spec]
+        return child(kinds.NETWORK_POLICY, name, names, {"spec": spec | {"policyTypes": types}})
+
+    yield policy(names.of("management"), _closed(topology))
+    for endpoint in topology.endpoints:
+        yield policy(names.of("expose", *endpoint.name.split(".")), _exposed(endpoint, topology))
+    if open_groups := [group for group in topology.groups if group.has_egress]:
+        yield policy(names.of("egress"), {"podSelector": select_members(open_groups, names), "egress": [{}]})
+    for end, link in topology.links.items():
+        if isinstance(link, ToRemote):
+            yield policy(names.of(f"remote.{end}"), _remote(end, link, topology))
+
+
+def _pods(namespace: str | None, with_labels: Mapping[str, str]) -> Object:
+    peer: Object = {"podSelector": {"matchLabels": dict(with_labels)}} if with_labels else {}
+    if namespace:
+        peer["namespaceSelector"] = {"matchLabels": {"kubernetes.io/metadata.name": namespace}}
+    return peer
+
+
+def _source(source: Source) -> Object:
+    return {"ipBlock": {"cidr": source.cidr}} if source.cidr else _pods(source.namespace, source.pod_labels)
+
+
+def _consumer(consumer: Consumer, own_namespace: str) -> Object:
+    namespace = consumer.namespace or own_namespace
+    if consumer.application:
+        return _pods(namespace, {labels.LAUNCHER: consumer.application})
+    any_launcher = {"matchExpressions": [{"key": labels.LAUNCHER, "operator": "Exists"}]}
+    return _pods(namespace, {}) | {"podSelector": any_launcher}
+
+
+def _closed(topology: Topology) -> Object:
+    """The kubelet's probes come from the node, which no policy holds back."""
+    settings, ssh = topology.settings, topology.spec.ssh
+    operator = _pods(settings.operator_namespace, {"app.kubernetes.io/name": "gridwire"})
+    port_forwarder = _pods(settings.kubevirt_namespace, {"kubevirt.io": "virt-api"})
+    ingress = [{"from": [operator, port_forwarder], "ports": [{"protocol": "TCP", "port": labels.KIT_PORT}]}]
+    if ssh.authorized_keys or ssh.sources:
+        sources = [port_forwarder, *map(_source, ssh.sources)]
+        ingress.append({"from": sources, "ports": [{"protocol": "TCP", "port": _SSH_PORT}]})
+    launchers = {"matchLabels": {labels.LAUNCHER: topology.names.application}}
+    return {"podSelector": launchers, "ingress": ingress, "egress": []}
+
+
+def _exposed(endpoint: Endpoint, topology: Topology) -> Object:
+    expose, names = endpoint.expose, topology.names
+    rule = {
+        "from": [
+            *map(_source, expose.sources),
+            *(_consumer(each, names.namespace) for each in expose.share_with),
+        ],
+        "ports": [{"protocol": each.protocol, "port": target} for each, target in endpoint.ports.items()],
+    }
+    return {"podSelector": {"matchLabels": pod_labels(endpoint, names)}, "ingress": [rule]}
+
+
+def _remote(end: End, link: ToRemote, topology: Topology) -> Object:
+    ports = [{"protocol": protocol, "port": link.remote.port} for protocol in ("TCP", "UDP")]
+    if link.provider:
+        # The provider's own policy says which of its ports are open.
+        egress = [
+            {"to": [_pods(link.provider.namespace, {labels.LAUNCHER: link.provider.application})]},
+            {"ports": _DNS},
+        ]
+    elif re.fullmatch(r"\d+(\.\d+){3}", link.remote.host):
+        egress = [{"to": [{"ipBlock": {"cidr": f"{link.remote.host}/32"}}], "ports": ports}]
+    else:
+        egress = [{"ports": [*ports, *_DNS]}]
+    return {"podSelector": select_members([end.group], topology.names), "egress": egress}

@@ -1,0 +1,52 @@
+"""Services for exposed inputs, and disruption budgets for replicas."""
+
+from gridwire.compiler.names import Names
+from gridwire.compiler.topology import Endpoint, Group
+from gridwire.manifests.metadata import child, role_label
+from gridwire.model import kinds, labels
+from gridwire.model.kinds import Object
+
+
+def pod_labels(endpoint: Endpoint, names: Names) -> dict[str, str]:
+    group = endpoint.ends[0].group
+    if endpoint.instance:
+        chosen = {labels.LAUNCHER_INSTANCE: names.of(endpoint.instance)}
+    elif len(endpoint.ends) == 1:
+        chosen = {labels.LAUNCHER_MEMBER: names.of(group.path)}
+    else:
+        chosen = {labels.LAUNCHER_ROLE: role_label(group, names)}
+    return {labels.LAUNCHER: names.application, **chosen}
+
+
+def follows_probe(endpoint: Endpoint) -> bool:
+    """KubeVirt's probe lags by ten seconds. With one instance there is no other to send a request to."""
+    return len(endpoint.instances) > 1
+
+
+def service(endpoint: Endpoint, names: Names) -> Object:
+    spec = {
+        "type": endpoint.expose.type,
+        "selector": pod_labels(endpoint, names),
+        "ports": [
+            {
+                "name": f"{each.protocol.lower()}-{each.first}",
+                "protocol": each.protocol,
+                "port": each.first,
+                "targetPort": target,
+            }
+            for each, target in endpoint.ports.items()
+        ],
+        "publishNotReadyAddresses": not follows_probe(endpoint),
+    }
+    return child(kinds.SERVICE, endpoint.service, names, {"spec": spec})
+
+
+def disruption_budget(group: Group, names: Names) -> Object:
+    # maxUnavailable needs an owner with a scale subresource, which launcher pods lack.
+    spec = {
+        "minAvailable": max(group.replicas - group.member.max_unavailable, 0),
+        "selector": {
+            "matchLabels": {labels.LAUNCHER: names.application, labels.LAUNCHER_MEMBER: names.of(group.path)}
+        },
+    }
+    return child(kinds.DISRUPTION_BUDGET, names.of(group.path), names, {"spec": spec})

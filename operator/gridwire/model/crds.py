@@ -1,0 +1,143 @@
+"""CustomResourceDefinitions from the models. `python -m gridwire.model.crds` writes them to crds/."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from gridwire import paths
+from gridwire.model import kinds, labels
+from gridwire.model.appliance import ApplianceClassSpec
+from gridwire.model.application import ApplicationSpec
+from gridwire.model.assembly import AssemblySpec
+from gridwire.model.kinds import Kind, Object
+from gridwire.model.status import ApplicationStatus, DefinitionStatus
+from gridwire.model.yaml_text import dump_documents
+
+_HEADER = "# Generated from operator/gridwire/model by `make generate`.\n"
+_READY = '.status.conditions[?(@.type=="Ready")]'
+_DEFINITION_COLUMNS = {"Class": ".spec.name", "Version": ".spec.version", "Ready": f"{_READY}.status"}
+
+
+@dataclass(frozen=True)
+class Resource:
+    kind: Kind
+    short_name: str
+    spec: type[BaseModel]
+    status: type[BaseModel]
+    columns: dict[str, str]
+
+
+RESOURCES = (
+    Resource(
+        kinds.APPLIANCE_CLASS,
+        "gwclass",
+        ApplianceClassSpec,
+        DefinitionStatus,
+        _DEFINITION_COLUMNS | {"Guest": ".spec.guest"},
+    ),
+    Resource(kinds.ASSEMBLY, "gwasm", AssemblySpec, DefinitionStatus, _DEFINITION_COLUMNS),
+    Resource(
+        kinds.APPLICATION,
+        "gwapp",
+        ApplicationSpec,
+        ApplicationStatus,
+        {
+            "State": ".spec.state",
+            "Ready": f"{_READY}.status",
+            "Instances": ".status.ready",
+            "Phase": ".status.phase",
+        },
+    ),
+)
+
+
+def structural_schema(model: type[BaseModel]) -> Object:
+    """Kubernetes takes no references, unions or key patterns."""
+    schema = model.model_json_schema()
+    return _inline(schema, schema.get("$defs", {}))
+
+
+def _inline(schema: Object, definitions: Object) -> Object:
+    node = {key: value for key, value in schema.items() if key not in ("$defs", "title", "propertyNames")}
+    if "anyOf" in node:
+        (only,) = (each for each in node.pop("anyOf") if each != {"type": "null"})
+        return _inline(only | node, definitions)
+    if "$ref" in node:
+        return _inline(definitions[node.pop("$ref").rpartition("/")[2]] | node, definitions)
+    if "patternProperties" in node:
+        (node["additionalProperties"],) = node.pop("patternProperties").values()
+    if "const" in node:
+        node["enum"] = [node.pop("const")]
+    # Empty defaults would only lengthen every stored object.
+    if node.get("default") in (None, "") or isinstance(node["default"], list | dict):
+        node.pop("default", None)
+    if "properties" in node:
+        node["properties"] = {name: _inline(each, definitions) for name, each in node["properties"].items()}
+        node.pop("additionalProperties", None)
+    for key in ("items", "additionalProperties"):
+        if key in node:
+            node[key] = _inline(node[key], definitions)
+    return node
+
+
+def definition(resource: Resource) -> Object:
+    kind, spec, status = resource.kind, structural_schema(resource.spec), structural_schema(resource.status)
+    status["properties"]["conditions"] |= {
+        "x-kubernetes-list-type": "map",
+        "x-kubernetes-list-map-keys": ["type"],
+    }
+    # Without this, kstatus takes a new object that has no status yet for a finished one.
+    status["default"] = {"observedGeneration": -1}
+    root: Object = {
+        "type": "object",
+        "description": spec["description"],
+        "required": ["spec"],
+        "properties": {
+            "apiVersion": {"type": "string"},
+            "kind": {"type": "string"},
+            "metadata": {"type": "object"},
+            "spec": spec,
+            "status": status,
+        },
+    }
+    if kind is kinds.APPLICATION:
+        root["properties"]["metadata"]["properties"] = {"name": {"type": "string", "maxLength": 63}}
+    columns: list[dict[str, Any]] = [
+        *({"name": name, "type": "string", "jsonPath": path} for name, path in resource.columns.items()),
+        {"name": "Message", "type": "string", "jsonPath": f"{_READY}.message", "priority": 1},
+        {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
+    ]
+    version = {
+        "name": labels.VERSION,
+        "served": True,
+        "storage": True,
+        "subresources": {"status": {}},
+        "additionalPrinterColumns": columns,
+        "schema": {"openAPIV3Schema": root},
+    }
+    names = {
+        "kind": kind.name,
+        "plural": kind.plural,
+        "singular": kind.name.lower(),
+        "shortNames": [resource.short_name],
+        "categories": ["gridwire"],
+    }
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{kind.plural}.{labels.GROUP}"},
+        "spec": {"group": labels.GROUP, "scope": "Namespaced", "names": names, "versions": [version]},
+    }
+
+
+def crd_files() -> dict[str, str]:
+    return {
+        f"{each.kind.plural}.{labels.GROUP}.yaml": _HEADER + dump_documents([definition(each)])
+        for each in RESOURCES
+    }
+
+
+if __name__ == "__main__":
+    for file_name, text in crd_files().items():
+        (paths.CRDS / file_name).write_text(text, encoding="utf-8")

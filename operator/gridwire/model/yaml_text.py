@@ -1,0 +1,136 @@
+"""YAML as kubectl reads it, within limits, and as people like to read it."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import yaml
+
+from gridwire.model import limits
+from gridwire.model.faults import Invalid, Place
+
+_TAG = "tag:yaml.org,2002:"
+
+
+class _Loader(yaml.CSafeLoader):
+    """Dates and 12:30 stay text and 1e3 is a number, as they are to kubectl."""
+
+    yaml_implicit_resolvers = {
+        first: [(tag, form) for tag, form in resolvers if tag.removeprefix(_TAG) in ("bool", "null", "merge")]
+        for first, resolvers in yaml.CSafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
+_INTEGER = re.compile(r"^[-+]?(?:0[0-7_]*|[1-9][0-9_]{0,18}|0x[0-9a-fA-F][0-9a-fA-F_]{0,14}|0o[0-7]{1,20})$")
+_FLOAT = re.compile(r"^[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]{1,2})?$")
+_Loader.add_implicit_resolver(f"{_TAG}int", _INTEGER, list("-+0123456789"))
+_Loader.add_implicit_resolver(f"{_TAG}float", _FLOAT, list("-+0123456789."))
+
+
+class _Dumper(yaml.CSafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def _represent_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
+    misread = text in ("y", "Y", "n", "N") or _FLOAT.match(text) or _INTEGER.match(text)
+    return dumper.represent_scalar(
+        f"{_TAG}str", text, style="|" if "\n" in text else "'" if misread else None
+    )
+
+
+_Dumper.add_representer(str, _represent_text)
+
+
+def dump_documents(documents: Iterable[object]) -> str:
+    return yaml.dump_all(documents, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 20)
+
+
+def load_documents(text: bytes | str, origin: str, max_nodes: int = limits.MANIFEST_NODES) -> list[Any]:
+    if len(text) > limits.MANIFEST_BYTES:
+        raise Invalid.at(Place(origin), f"is larger than {limits.MANIFEST_BYTES:,} bytes")
+    try:
+        _check_depth(text, origin)
+        reader = _Reader(_Loader(text), origin, max_nodes)
+        documents = []
+        while reader.loader.check_node():
+            documents.append(reader.value(reader.loader.get_node(), 0))
+    except yaml.MarkedYAMLError as error:
+        raise _invalid(
+            origin, error.problem_mark, " ".join(filter(None, (error.problem, error.context)))
+        ) from None
+    except yaml.reader.ReaderError as error:
+        raise Invalid.at(
+            Place(origin), f"is not UTF-8 text: {error.reason} at byte {error.position}"
+        ) from None
+    return [document for document in documents if document is not None]
+
+
+def _check_depth(text: bytes | str, origin: str) -> None:
+    """libyaml's composer recurses in C, where deep nesting would end the process."""
+    depth = 0
+    for event in yaml.parse(text, Loader=_Loader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > limits.MANIFEST_DEPTH:
+            raise _invalid(origin, event.start_mark, f"nests deeper than {limits.MANIFEST_DEPTH}")
+
+
+def _invalid(origin: str, mark: Any, message: str) -> Invalid:
+    return Invalid.at(Place(origin, f"line {mark.line + 1}"), message)
+
+
+class _Reader:
+    """Expands aliases against a budget. Keys become text and null fields go, as in the API server."""
+
+    def __init__(self, loader: _Loader, origin: str, max_nodes: int) -> None:
+        self.loader = loader
+        self._origin = origin
+        self._nodes_left = max_nodes
+
+    def value(self, node: Any, depth: int) -> Any:
+        is_scalar = isinstance(node, yaml.ScalarNode)
+        self._nodes_left -= 1 + (len(node.value) // 64 if is_scalar else 0)
+        if self._nodes_left < 0 or depth > limits.MANIFEST_DEPTH:
+            raise _invalid(
+                self._origin, node.start_mark, "is too large or too deep once its aliases are expanded"
+            )
+        if is_scalar:
+            return self._scalar(node)
+        if isinstance(node, yaml.SequenceNode):
+            return [self.value(item, depth + 1) for item in node.value]
+        return self._mapping(node, depth + 1)
+
+    def _scalar(self, node: yaml.ScalarNode) -> Any:
+        kind = node.tag.removeprefix(_TAG)
+        if kind in ("str", "merge"):
+            return node.value
+        try:
+            if kind in ("int", "float", "bool", "null"):
+                return self.loader.construct_object(node)
+        except (ValueError, LookupError):
+            pass
+        raise _invalid(self._origin, node.start_mark, f"cannot be read as {kind}; put quotes around it")
+
+    def _mapping(self, node: yaml.MappingNode, depth: int) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, value_node in node.value:
+            value = self.value(value_node, depth)
+            if key.tag == f"{_TAG}merge":
+                for defaults in value if isinstance(value, list) else [value]:
+                    if not isinstance(defaults, dict):
+                        raise _invalid(self._origin, key.start_mark, "<< takes a mapping or a list of them")
+                    merged = defaults | merged
+            elif not isinstance(key, yaml.ScalarNode):
+                raise _invalid(self._origin, key.start_mark, "a key must be text; put quotes around {{ or [")
+            elif key.tag == f"{_TAG}bool" and key.value not in ("true", "false"):
+                raise _invalid(
+                    self._origin,
+                    key.start_mark,
+                    f'kubectl reads {key.value} as a boolean; write "{key.value}"',
+                )
+            elif key.value in own:
+                raise _invalid(self._origin, key.start_mark, f'the key "{key.value}" is repeated')
+            else:
+                own[key.value] = value
+        return {key: value for key, value in (merged | own).items() if value is not None}
