@@ -49,6 +49,23 @@ class Transport:
     async def close(self) -> None:
         await self._session.close()
 
+    def new_session(self, middleware: aiohttp.ClientMiddlewareType) -> aiohttp.ClientSession:
+        """For a library that makes its own requests. It holds the credentials as they are now."""
+        connection = self._connection({"User-Agent": self._session.headers["User-Agent"]})
+
+        async def name_server(
+            request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+        ) -> aiohttp.ClientResponse:
+            request.server_hostname = connection["server_hostname"]
+            return await send(request)
+
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=connection["ssl"]),
+            headers=connection["headers"],
+            proxy=self._proxy,
+            middlewares=(name_server, middleware),
+        )
+
     async def request(
         self,
         method: str,

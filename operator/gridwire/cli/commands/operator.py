@@ -1,0 +1,5 @@
+"""Run the operator."""
+
+from gridwire.controller.command import command
+
+__all__ = ["command"]

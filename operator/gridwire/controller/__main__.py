@@ -1,0 +1,3 @@
+from gridwire.controller.command import command
+
+command(prog_name="gridwire operator")
