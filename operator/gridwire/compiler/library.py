@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 from gridwire.compiler import checks, names
 from gridwire.model import kinds
@@ -39,22 +38,29 @@ class Definition:
         self.name = definition_name(obj)
         self.version = str(obj.get("spec", {}).get("version", "1.0.0"))
         self.place = place or Place(f"{obj['kind']}/{obj['metadata']['name']}", "spec")
+        self._checked: tuple[Spec | None, Sequence[Fault]] | None = None
+        self._digest = ""
 
     @property
     def spec(self) -> Spec | None:
         """None when it does not fit the schema."""
-        return self._checked[0]
+        return self._check()[0]
 
     @property
     def faults(self) -> Sequence[Fault]:
-        return self._checked[1]
+        return self._check()[1]
 
-    @cached_property
+    @property
     def digest(self) -> str:
-        return names.digest(self.spec)
+        self._digest = self._digest or names.digest(self.spec)
+        return self._digest
 
-    @cached_property
-    def _checked(self) -> tuple[Spec | None, Sequence[Fault]]:
+    def _check(self) -> tuple[Spec | None, Sequence[Fault]]:
+        # Not cached_property: its one lock would let a slow definition hold up every tenant's thread.
+        self._checked = self._checked or self._parse()
+        return self._checked
+
+    def _parse(self) -> tuple[Spec | None, Sequence[Fault]]:
         spec: Spec | None = None
         faults = Faults()
         try:

@@ -68,6 +68,10 @@ class Names:
     def cloud_init(self) -> str:
         return self.of("cloudinit")
 
+    @property
+    def usage(self) -> str:
+        return self.of("usage")
+
     def service(self, expose: str, replica: int | None = None) -> str:
         return self.of(expose) if replica is None else self.of(expose, str(replica))
 

@@ -9,6 +9,9 @@ KIT_PORT = 9470
 # Label of every child.
 APPLICATION = f"{GROUP}/application"
 
+# Label of the ConfigMap that holds an Application's usage.
+USAGE = f"{GROUP}/usage"
+
 # Labels of launcher pods alone: CDI copies a DataVolume's labels to its importer pod.
 LAUNCHER = f"{GROUP}/launcher"
 LAUNCHER_MEMBER = f"{GROUP}/member"

@@ -31,6 +31,12 @@ def epoch(timestamp: str | None) -> float:
     return datetime.fromisoformat(timestamp).timestamp() if timestamp else 0
 
 
+def running_since(vmi: Object) -> float:
+    phases = vmi.get("status", {}).get("phaseTransitionTimestamps", ())
+    since = next((each["phaseTransitionTimestamp"] for each in phases if each["phase"] == "Running"), None)
+    return epoch(since or vmi["metadata"].get("creationTimestamp"))
+
+
 def is_owned(obj: Object) -> bool:
     return any(_is_application(owner) for owner in obj["metadata"].get("ownerReferences", ()))
 
@@ -140,7 +146,9 @@ class Inventory:
         notes = {key: value for key, value in live.get("annotations", {}).items() if key != labels.RETAIN}
         notes |= wanted["annotations"]
         metadata = {"name": wanted["name"], "namespace": wanted["namespace"], **live, "annotations": notes}
-        metadata["labels"] = live.get("labels", {}) | {labels.APPLICATION: self._application}
+        metadata["labels"] = (
+            live.get("labels", {}) | wanted.get("labels", {}) | {labels.APPLICATION: self._application}
+        )
         owners = [
             each
             for each in metadata.pop("ownerReferences", ())

@@ -13,6 +13,7 @@ from gridwire.planner.actions import Action, Event, Plan
 from gridwire.planner.conditions import Verdict, application_status, some
 from gridwire.planner.desired import Desired, names_of, stored_ledger
 from gridwire.planner.inventory import Inventory, annotation, is_terminating
+from gridwire.planner.metering import metering_actions
 from gridwire.planner.observed import Observed
 from gridwire.planner.reconciliation import Reconciliation
 from gridwire.planner.schedule import level_of
@@ -43,6 +44,9 @@ def plan(observed: Observed, desired: Desired, now: datetime) -> Plan:
     instances, leaving = work.instance_statuses(), work.pruning.leaving
     missing = [each.claim for each in work.disks.attention if each.state == "Missing"]
     stages = [stage for stage in work.stages if stage]
+    # Metering can wait until everything exists: the objects themselves say when they began.
+    if not any(action.verb == "create" for stage in stages for action in stage):
+        stages += filter(None, [metering_actions(observed, work.inventory, seconds)])
     happenings = [*work.decisions.events, *work.healer.events, *_events(stages, work.inventory)]
     verdict = summary.verdict(
         work.views, instances, leaving, [work.disks.unusable[claim] for claim in missing]
@@ -72,9 +76,10 @@ def _standstill(observed: Observed, verdict: Verdict, now: float) -> Plan:
     """Changes nothing, and keeps what status last said of the instances."""
     application = observed.application
     status, events = application_status(application, verdict, application.get("status", {}), (), now)
-    return Plan(
-        status, finalizer=labels.FINALIZER in application["metadata"].get("finalizers", ()), events=events
-    )
+    is_metered = verdict.reason not in ("Suspended", "Deleting")
+    metering = metering_actions(observed, Inventory(observed), now) if is_metered else []
+    has_finalizer = labels.FINALIZER in application["metadata"].get("finalizers", ())
+    return Plan(status, [metering] if metering else [], finalizer=has_finalizer, events=events)
 
 
 def _stop_for_deletion(observed: Observed, now: float) -> Plan:
@@ -102,9 +107,10 @@ def _stop_for_deletion(observed: Observed, now: float) -> Plan:
         "Reconciling", "Deleting", f"Stopping {some(waited_for)}" if running else "Every instance has stopped"
     )
     result = _standstill(observed, verdict, now)
-    return dataclasses.replace(
-        result, stages=[stops] if stops else [], finalizer=result.finalizer and bool(running)
-    )
+    stages = [
+        stage for stage in (stops, metering_actions(observed, inventory, now, is_last=not running)) if stage
+    ]
+    return dataclasses.replace(result, stages=stages, finalizer=result.finalizer and bool(running or stages))
 
 
 def _is_still_ours(inventory: Inventory, vm_name: str, observed: Observed) -> bool:

@@ -9,7 +9,7 @@ from gridwire.manifests.services import follows_probe
 from gridwire.model import kinds
 from gridwire.model.ledger import Ledger
 from gridwire.model.status import InstanceStatus
-from gridwire.planner import power, schedule, slas
+from gridwire.planner import metering, power, schedule, slas
 from gridwire.planner.actions import Action, Poll
 from gridwire.planner.desired import with_reset
 from gridwire.planner.disks import Disks
@@ -152,4 +152,6 @@ class Reconciliation:
             *self.healer.deadlines,
             *(moment for view in self.views for moment in (view.start_deadline, view.ready_at)),
         ]
+        if any(view.report for view in self.views):
+            times = [*times, self._now + metering.CHECKPOINT_SECONDS]
         return min((moment - self._now for moment in times if moment and moment > self._now), default=None)

@@ -10,7 +10,15 @@ from gridwire.manifests.machines import HALTED, Machine
 from gridwire.model import kinds, labels, units
 from gridwire.model.kinds import Object
 from gridwire.model.report import GuestReport
-from gridwire.planner.inventory import Inventory, annotation, condition, epoch, is_terminating, references
+from gridwire.planner.inventory import (
+    Inventory,
+    annotation,
+    condition,
+    epoch,
+    is_terminating,
+    references,
+    running_since,
+)
 from gridwire.planner.observed import Observed
 from gridwire.planner.requests import Requests
 
@@ -182,10 +190,6 @@ def _is_ready(view: View, vmi: Object, now: float) -> bool:
         return False
     readiness = view.group.spec.readiness
     if readiness and readiness.delay is not None:
-        phases = vmi["status"].get("phaseTransitionTimestamps", ())
-        since = next(
-            (each["phaseTransitionTimestamp"] for each in phases if each["phase"] == "Running"), None
-        )
-        view.ready_at = epoch(since or vmi["metadata"]["creationTimestamp"]) + units.seconds(readiness.delay)
+        view.ready_at = running_since(vmi) + units.seconds(readiness.delay)
         return now >= view.ready_at
     return True
