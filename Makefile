@@ -1,0 +1,29 @@
+BIN := .venv/bin
+
+.PHONY: setup setup-test demo demo-down test lint generate chaos bench
+
+setup:
+	@scripts/setup.sh
+
+setup-test:
+	@scripts/setup.sh test
+
+demo: setup
+	@$(BIN)/gridwire demo up --dir .demo
+
+demo-down: setup
+	@$(BIN)/gridwire demo down --dir .demo
+
+test: setup-test
+	$(BIN)/pytest
+
+lint: setup-test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	git ls-files '*.sh' .ci/run | xargs shellcheck
+
+generate: setup
+	$(BIN)/python -m gridwire.model.crds
+	$(BIN)/python -m gridwire.model.reference
