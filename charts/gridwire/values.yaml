@@ -1,4 +1,51 @@
-# Namespaces whose classes and disks every application may use. Each must exist.
+image:
+  # Where you pushed the image of the Dockerfile.
+  repository: registry.example/gridwire/operator
+  # The default is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets, in the release's namespace and in nodeRules.namespace.
+  pullSecrets: []
+
+# bridge works on any Multus cluster and keeps an application on one node. ovn needs OVN-Kubernetes.
+wires: bridge
+# Where the addresses on wires come from. They are never routed.
+wireRange: 198.18.0.0/15
+# Lets an upgrade change wires or wireRange while Applications exist, which restarts their instances.
+allowRestarts: false
+
+# Namespaces whose classes and disks every application may use. Missing ones are created.
 catalogs: [system]
 # Namespaces in which applications run. Empty means all; a list gives the operator Roles and no ClusterRole.
 namespaces: []
+# Where KubeVirt's virt-api runs. It carries `gridwire ssh` and `gridwire run` to the guests.
+kubevirtNamespace: kubevirt
+# The CRDs and the view and edit roles. Of several releases in one cluster, only one can own them.
+installCRDs: true
+
+# One acts; the others keep their caches full and wait for the Lease.
+replicas: 2
+logLevel: info
+resources:
+  requests: {cpu: 100m, memory: 192Mi}
+  limits: {memory: 1Gi}
+priorityClassName: ""
+nodeSelector: {kubernetes.io/os: linux}
+tolerations: []
+podAnnotations: {}
+
+# With bridge wires, a DaemonSet loads the nftables rules that keep guests out of their node and apart.
+nodeRules:
+  # It needs the node's network and NET_ADMIN, so it cannot share a restricted namespace with the operator.
+  namespace: kube-system
+  # It must cover every node that runs virtual machines.
+  nodeSelector: {kubernetes.io/os: linux}
+
+metrics:
+  # Namespaces whose pods may read /metrics, which names every application.
+  namespaces: [monitoring]
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    # Those by which your Prometheus selects ServiceMonitors.
+    labels: {}

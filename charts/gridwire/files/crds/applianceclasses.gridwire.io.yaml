@@ -1,0 +1,1 @@
+../../../../crds/applianceclasses.gridwire.io.yaml

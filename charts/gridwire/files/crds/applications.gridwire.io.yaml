@@ -1,0 +1,1 @@
+../../../../crds/applications.gridwire.io.yaml

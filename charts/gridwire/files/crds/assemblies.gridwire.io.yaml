@@ -1,0 +1,1 @@
+../../../../crds/assemblies.gridwire.io.yaml

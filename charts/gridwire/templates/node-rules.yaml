@@ -1,0 +1,58 @@
+{{- /* Guests outlive an uninstall, so the rules that confine them do too. */}}
+{{- if eq .Values.wires "bridge" }}
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: {{ printf "%s-node-rules" .Release.Namespace }}
+  namespace: {{ quote .Values.nodeRules.namespace }}
+  labels: &labels
+    app.kubernetes.io/name: gridwire-node-rules
+    gridwire.io/operator: {{ quote .Release.Namespace }}
+  annotations:
+    {{- include "gridwire.keep" . | nindent 4 }}
+spec:
+  selector:
+    matchLabels: *labels
+  updateStrategy:
+    rollingUpdate: {maxUnavailable: 25%}
+  template:
+    metadata:
+      labels: *labels
+    spec:
+      hostNetwork: true
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      priorityClassName: system-node-critical
+      tolerations: [{operator: Exists}]
+      nodeSelector: {{ toJson (.Values.nodeRules.nodeSelector | default dict) }}
+      {{- include "gridwire.pullSecrets" . | nindent 6 }}
+      containers:
+      - name: rules
+        {{- include "gridwire.image" . | nindent 8 }}
+        command:
+        - /bin/sh
+        - -ec
+        # Loading is atomic. It repeats because a reload of the node's own firewall may flush every table.
+        - |
+          trap 'exit 0' TERM
+          while :; do
+            printenv RULES | nft --file -
+            sleep 10 &
+            wait
+          done
+        env:
+        - name: RULES
+          value: {{ .Files.Get "files/node.nft" | toJson }}
+        resources:
+          requests: {cpu: 5m, memory: 16Mi}
+          limits: {memory: 64Mi}
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          runAsUser: 0
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL], add: [NET_ADMIN]}
+          seccompProfile: {type: RuntimeDefault}
+  # A pod whose rules do not load exits at once, and so never counts as available.
+  minReadySeconds: 5
+{{- end }}

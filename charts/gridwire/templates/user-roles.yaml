@@ -1,0 +1,24 @@
+{{- if .Values.installCRDs }}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gridwire-view
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+- apiGroups: [gridwire.io]
+  resources: [applications, applianceclasses, assemblies]
+  verbs: [get, list, watch]
+---
+# Kubernetes folds view into edit, and edit into admin.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gridwire-edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+- apiGroups: [gridwire.io]
+  resources: [applications, applianceclasses, assemblies]
+  verbs: [create, update, patch, delete, deletecollection]
+{{- end }}
