@@ -30,5 +30,6 @@ if ! cmp -s pyproject.toml "$stamp"; then
     echo "Installing Gridwire and its Python packages into .venv"
     [ -x .venv/bin/python ] || python3 -m venv .venv
     .venv/bin/python -m pip install --quiet --editable "$project"
+    .venv/bin/python -m compileall -q operator
     cp pyproject.toml "$stamp"
 fi

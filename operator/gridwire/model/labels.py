@@ -35,6 +35,8 @@ POWERED_ON = f"{GROUP}/powered-on"
 VOLUME = f"{GROUP}/volume"
 SOURCE = f"{GROUP}/source"
 RESETS = f"{GROUP}/resets"
+LENT = f"{GROUP}/lent-to"
+"""On a claim while `gridwire volume cp` or `gridwire branch` has it. No instance boots with it meanwhile."""
 RETAIN = f"{GROUP}/retain"
 
 # Requests, as annotations of an Application. GitOps tools leave alone what they did not write.

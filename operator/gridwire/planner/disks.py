@@ -50,6 +50,10 @@ class Disks:
             inventory.get(kinds.CLAIM, claim.name) if data_volume else inventory.want(kinds.CLAIM, claim.name)
         )
         inventory.wanted.add((kinds.CLAIM, claim.name))
+        if borrower := annotation(pvc, labels.LENT):
+            self.unusable[claim.name] = (
+                f'volume "{claim.volume}" is lent to {borrower}; if that was cut short, run `gridwire volume release`'
+            )
         live = data_volume or pvc
         if live is None:
             self._create(claim)

@@ -1,6 +1,6 @@
 """The state of one instance, in words."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 
 from gridwire.model import kinds
 from gridwire.model.status import InstanceState, InstanceStatus
@@ -12,9 +12,11 @@ _BROKEN = ("CrashLoopBackOff", "DataVolumeError", "ErrImagePull", "ImagePullBack
 _LONGEST_MESSAGE = 600
 
 
-def instance_status(view: View, inventory: Inventory, behind_probe: Set[str], now: float) -> InstanceStatus:
+def instance_status(
+    view: View, inventory: Inventory, behind_probe: Set[str], secrets: Sequence[str], now: float
+) -> InstanceStatus:
     """`behind_probe` holds the instances that a Service sends to only once KubeVirt's probe has passed."""
-    state, message = _state(view, inventory, behind_probe)
+    state, message = _state(view, inventory, behind_probe, secrets)
     deadline = view.start_deadline
     if deadline is not None and now >= deadline and state != "Pending":
         state, message = (
@@ -34,7 +36,9 @@ def instance_status(view: View, inventory: Inventory, behind_probe: Set[str], no
     return InstanceStatus(name=view.name, state=state, message=message or None, pending=pending, roles=roles)
 
 
-def _state(view: View, inventory: Inventory, behind_probe: Set[str]) -> tuple[InstanceState, str]:
+def _state(
+    view: View, inventory: Inventory, behind_probe: Set[str], secrets: Sequence[str]
+) -> tuple[InstanceState, str]:
     if not view.wanted:
         if view.vmi or view.is_on:
             grace = view.machine.vm["spec"]["template"]["spec"]["terminationGracePeriodSeconds"]
@@ -44,7 +48,7 @@ def _state(view: View, inventory: Inventory, behind_probe: Set[str]) -> tuple[In
             )
         return ("Standby" if view.group.member.standby else "Stopped"), ""
     if view.report and view.report.failed:
-        return "Failed", _guest_message(view)
+        return "Failed", _guest_message(view, secrets)
     if view.ready:
         if view.name in behind_probe and condition(view.vmi, "Ready").get("status") != "True":
             return "Starting", "serves, and waits for KubeVirt's probe to add it to its Service"
@@ -52,7 +56,7 @@ def _state(view: View, inventory: Inventory, behind_probe: Set[str]) -> tuple[In
     if view.blocker:
         return "Waiting", view.blocker
     if view.is_running:
-        return "Starting", _guest_message(view)
+        return "Starting", _guest_message(view, secrets)
     if view.vmi and is_terminating(view.vmi):
         return "Starting", "shutting down, to start again"
     return _machine_state(view, inventory)
@@ -95,12 +99,18 @@ def _volume_trouble(view: View, inventory: Inventory) -> str:
     return ""
 
 
-def _guest_message(view: View) -> str:
+def secret_texts(views: Sequence[View]) -> list[str]:
+    """Those of the whole application: a guest may repeat what another has told it."""
+    guests = [view.machine.instance.guest for view in views]
+    values = {each.text for guest in guests for each in guest.properties if each.secret}
+    lines = {line.strip() for value in values for line in value.splitlines()}
+    return sorted(filter(None, lines | {guest.token for guest in guests}), key=len, reverse=True)
+
+
+def _guest_message(view: View, secrets: Sequence[str]) -> str:
     """The kit masks secrets too, and a guest is not trusted."""
     message = view.report.message if view.report else ""
-    guest = view.machine.instance.guest
-    hidden = (line for each in guest.properties if each.secret for line in each.text.splitlines())
-    for secret in sorted(filter(None, (guest.token, *map(str.strip, hidden))), key=len, reverse=True):
+    for secret in secrets if message else ():
         message = message.replace(secret, "***")
     if len(message) <= _LONGEST_MESSAGE:
         return message

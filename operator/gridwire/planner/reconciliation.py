@@ -14,7 +14,7 @@ from gridwire.planner.actions import Action, Poll
 from gridwire.planner.desired import with_reset
 from gridwire.planner.disks import Disks
 from gridwire.planner.healing import Healer
-from gridwire.planner.instance_status import instance_status
+from gridwire.planner.instance_status import instance_status, secret_texts
 from gridwire.planner.inventory import Inventory
 from gridwire.planner.observed import Observed
 from gridwire.planner.pruning import Pruning
@@ -132,7 +132,10 @@ class Reconciliation:
         behind_probe = {
             name for each in self._topology.endpoints if follows_probe(each) for name in each.instances
         }
-        return [instance_status(view, self.inventory, behind_probe, self._now) for view in self.views]
+        secrets = secret_texts(self.views)
+        return [
+            instance_status(view, self.inventory, behind_probe, secrets, self._now) for view in self.views
+        ]
 
     def polls(self) -> list[Poll]:
         return [
