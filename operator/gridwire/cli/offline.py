@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 import click
 
 from gridwire.compiler.compile import check_definition, compile_application
-from gridwire.compiler.sources import SYSTEM_CATALOG, FileSources
+from gridwire.compiler.sources import FileSources, bundled_catalogs
 from gridwire.compiler.topology import Topology
 from gridwire.model import kinds
 from gridwire.model.faults import Fault, Invalid, Place
@@ -30,7 +30,11 @@ def manifest_paths(command: Command) -> Command:
 def offline_options(command: Command) -> Command:
     for option in (
         click.option(
-            "--catalog", "catalogs", multiple=True, metavar="NAMESPACE", help="A catalog besides system."
+            "--catalog",
+            "catalogs",
+            multiple=True,
+            metavar="NAMESPACE",
+            help="A catalog besides the bundled ones.",
         ),
         click.option(
             "--wires", type=click.Choice(["bridge", "ovn"]), default="bridge", help="The wire backend."
@@ -43,7 +47,7 @@ def offline_options(command: Command) -> Command:
 
 
 def offline_settings(wires: Literal["bridge", "ovn"], catalogs: Sequence[str]) -> Settings:
-    return Settings(wires=wires, catalogs=(SYSTEM_CATALOG, *catalogs))
+    return Settings(wires=wires, catalogs=(*bundled_catalogs(), *catalogs))
 
 
 def compile_all(objects: Sequence[Object], settings: Settings) -> list[Topology]:

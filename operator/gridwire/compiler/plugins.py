@@ -81,6 +81,7 @@ class _Transformer:
         self._scope = scope
         self._context = context
         self._faults = context.faults
+        self._handed: dict[tuple[str, str], tuple[object, Place]] = {}
 
     def link(self, connection: Connection, link: PluginUse, place: Place) -> None:
         client, _, output = connection.from_.rpartition(".")
@@ -180,7 +181,13 @@ class _Transformer:
         own = member.model_dump(exclude_defaults=True, exclude={"properties"}) | {
             "properties": member.properties
         }
-        if merged := self._parse(Member, _merge(own, self._with_settings(augment.member, use)), use.place):
+        changes = self._with_settings(augment.member, use)
+        properties = changes.get("properties")
+        for key, value in properties.items() if isinstance(properties, dict) else ():
+            earlier, place = self._handed.setdefault((name, key), (value, use.place))
+            if earlier != value:
+                self._faults.add(use.place, f'{place.path} gives property "{key}" of "{name}" another value')
+        if merged := self._parse(Member, _merge(own, changes), use.place):
             self.result.members[name] = merged
 
     def _add_member(self, name: str, data: Mapping[str, Any], beside: Member, use: _Use) -> None:

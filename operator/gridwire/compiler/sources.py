@@ -39,19 +39,24 @@ def secret_data(secret: Object) -> dict[str, bytes]:
     return data | {key: value.encode() for key, value in secret.get("stringData", {}).items()}
 
 
+def bundled_catalogs() -> tuple[str, ...]:
+    return tuple(sorted(folder.name for folder in paths.CATALOGS.iterdir() if folder.is_dir()))
+
+
 @functools.cache
-def system_catalog() -> Library:
-    return Library(read_manifests([paths.CATALOGS / SYSTEM_CATALOG], SYSTEM_CATALOG))
+def bundled_catalog(namespace: str) -> Library:
+    is_bundled = namespace in bundled_catalogs()
+    return Library(read_manifests([paths.CATALOGS / namespace], namespace) if is_bundled else ())
 
 
 class BundledCatalog:
-    """The system catalog that ships with Gridwire, and nothing else."""
+    """The catalogs that ship with Gridwire, and nothing else."""
 
     def definitions(self, namespace: str, class_name: str) -> Sequence[Definition]:
-        return system_catalog().find(namespace, class_name) if namespace == SYSTEM_CATALOG else ()
+        return bundled_catalog(namespace).find(namespace, class_name)
 
     def class_names(self, namespace: str) -> Sequence[str]:
-        return system_catalog().names(namespace) if namespace == SYSTEM_CATALOG else ()
+        return bundled_catalog(namespace).names(namespace)
 
     def secret(self, namespace: str, name: str) -> Mapping[str, bytes] | None:
         return None
