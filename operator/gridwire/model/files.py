@@ -44,7 +44,7 @@ def read_manifests(paths: Iterable[str | Path], namespace: str = "default") -> l
     """Gridwire's objects and Secrets in files, folders or `-` for standard input. Other kinds are passed over."""
     faults = Faults()
     objects: dict[tuple[str, str, str], Object] = {}
-    for file in _files(paths):
+    for file in manifest_files(paths):
         try:
             for obj in parse_manifests(_read(file), str(file), namespace):
                 key = (obj["kind"], obj["metadata"]["namespace"], obj["metadata"]["name"])
@@ -70,7 +70,7 @@ def parse_manifests(text: bytes | str, origin: str, namespace: str = "default") 
     return objects
 
 
-def _files(paths: Iterable[str | Path]) -> Iterator[Path]:
+def manifest_files(paths: Iterable[str | Path]) -> Iterator[Path]:
     for path in map(Path, paths):
         if path.is_dir():
             yield from sorted(file for file in path.iterdir() if file.suffix in _SUFFIXES and file.is_file())
