@@ -75,10 +75,12 @@ class Api:
 
     def answers(self, path: str) -> bool:
         try:
-            self.request("GET", path)
-        except (ApiError, urllib3.exceptions.HTTPError):
+            response = self._pool.request(
+                "GET", self._access.server + path, headers=self._access.headers, retries=False
+            )
+        except urllib3.exceptions.HTTPError:
             return False
-        return True
+        return response.status == 200
 
     def resource(self, name: str) -> Resource:
         """Takes a kind, plural or short name, with or without `.group`."""

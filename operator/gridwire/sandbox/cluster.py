@@ -83,7 +83,7 @@ class Sandbox(Layout):
                 *(self.in_node("nsenter", f"--net={self.operator_netns}") if in_pod else []),
                 *(sys.executable, "-m", "gridwire.controller"),
                 *("--kubeconfig", kubeconfig or self.operator_kubeconfig),
-                *("--wires", self.options.wires, "--listen", address()),
+                *("--wires", self.options.wires, "--listen", address(), "--identity", name),
             ]
 
         return Daemon(self, name, command, lambda: _answers(f"http://{address()}/readyz"))

@@ -97,8 +97,10 @@ class Daemon:
     def _end(self, number: signal.Signals, patience: float) -> None:
         if (pid := self.pid) is None:
             return
-        with contextlib.suppress(ProcessLookupError, ChildProcessError), open(os.pidfd_open(pid)) as handle:
-            signal.pidfd_send_signal(handle.fileno(), number)
+        with contextlib.suppress(ProcessLookupError, ChildProcessError), contextlib.ExitStack() as cleanup:
+            handle = os.pidfd_open(pid)
+            cleanup.callback(os.close, handle)
+            signal.pidfd_send_signal(handle, number)
             exited = select.poll()
             exited.register(handle, select.POLLIN)
             exited.poll(patience * 1000)

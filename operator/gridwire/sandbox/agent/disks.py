@@ -1,0 +1,81 @@
+"""The files behind volumes: qcow2 overlays whose only backing file is an image that never changes."""
+
+import asyncio
+import json
+import shutil
+import urllib.parse
+from pathlib import Path
+
+from gridwire import paths
+from gridwire.errors import GridwireError
+from gridwire.sandbox.agent import commands
+
+
+class NoDisks:
+    """Without guests, volumes hold nothing."""
+
+    async def blank(self, volume: str, size: int) -> None:
+        pass
+
+    async def load(self, volume: str, size: int, url: str) -> None:
+        if (urllib.parse.urlsplit(url).hostname or "").endswith(".invalid"):
+            raise GridwireError(f"Unable to connect to data source: {url}: no such host")
+
+    async def clone(self, volume: str, source: str) -> None:
+        pass
+
+    def remove(self, volume: str) -> None:
+        pass
+
+
+class Disks(NoDisks):
+    def __init__(self, directory: Path) -> None:
+        self._directory = directory
+        self._importing = asyncio.Lock()
+
+    def path(self, volume: str) -> Path:
+        return self._directory / f"{volume}.qcow2"
+
+    async def blank(self, volume: str, size: int) -> None:
+        await commands.run("qemu-img", "create", "-f", "qcow2", self.path(volume), size)
+
+    async def load(self, volume: str, size: int, url: str) -> None:
+        image = paths.stored_image(url).resolve()
+        if not image.is_file():
+            raise GridwireError(f"Unable to connect to data source: no image was built for {url}")
+        if (needed := await virtual_size(image)) > size:
+            raise GridwireError(
+                f"Virtual image size {needed} is larger than the reported available storage {size}. "
+                "A larger PVC is required"
+            )
+        kept = self._directory / f"image-{image.name}"
+        async with self._importing:
+            if not kept.exists():
+                await asyncio.to_thread(_keep, image, kept)
+        await commands.run(
+            "qemu-img", "create", "-f", "qcow2", "-F", "qcow2", "-b", kept.name, self.path(volume), size
+        )
+
+    async def clone(self, volume: str, source: str) -> None:
+        await asyncio.to_thread(shutil.copyfile, self.path(source), self.path(volume))
+
+    async def grow(self, volume: str, size: int) -> None:
+        if await virtual_size(self.path(volume)) < size:
+            await commands.run("qemu-img", "resize", "-f", "qcow2", self.path(volume), size)
+
+    def remove(self, volume: str) -> None:
+        self.path(volume).unlink(missing_ok=True)
+
+
+async def virtual_size(path: Path) -> int:
+    return int(
+        json.loads(await commands.run("qemu-img", "info", "-U", "--output=json", path))["virtual-size"]
+    )
+
+
+def _keep(image: Path, kept: Path) -> None:
+    """So that emptying the image cache damages no volume."""
+    try:
+        kept.hardlink_to(image)
+    except OSError:
+        shutil.copyfile(image, kept.with_suffix(".part")).rename(kept)

@@ -1,0 +1,163 @@
+"""VirtualMachineInstances: scheduling, waiting for volumes, launching and status."""
+
+import asyncio
+from collections.abc import Callable
+
+from gridwire.model.kinds import CLAIM, DATA_VOLUME, VMI, Object
+from gridwire.sandbox.agent import objects
+from gridwire.sandbox.agent.launcher import Launcher, references
+from gridwire.sandbox.agent.objects import dig
+from gridwire.sandbox.agent.scheduler import Scheduler, Unschedulable
+from gridwire.sandbox.agent.store import Store
+
+FINALIZER = "kubevirt.io/foregroundDeleteVirtualMachine"
+FINAL = ("Succeeded", "Failed")
+_GRACE_SECONDS = 30
+_LONGEST_SHARE_NAME = 54
+
+
+class _Waiting(Exception):
+    def __init__(self, phase: str, *conditions: Object) -> None:
+        self.phase = phase
+        self.conditions = conditions
+
+
+class Instances:
+    def __init__(self, store: Store, scheduler: Scheduler, launch: Callable[[Object], Launcher]) -> None:
+        self._store = store
+        self._scheduler = scheduler
+        self._launch = launch
+        self._uids: dict[tuple[str, str], str] = {}
+        self._closed = False
+        self.launchers: dict[tuple[str, str], Launcher] = {}
+        self.being_cloned: list[tuple[str, str]] = []
+        store.reconcile(VMI, self._reconcile)
+
+    async def shut_down(self, seconds: float) -> None:
+        self._closed = True
+        for launcher in self.launchers.values():
+            launcher.stop(min(seconds, _grace(launcher.vmi)))
+        await asyncio.gather(*(each.task for each in self.launchers.values()), return_exceptions=True)
+
+    async def _reconcile(self, namespace: str, name: str) -> None:
+        key, vmi = (namespace, name), self._store.get(VMI, namespace, name)
+        if self._closed:
+            return
+        if key in self._uids and (vmi is None or objects.uid(vmi) != self._uids[key]) and not self._end(key):
+            return
+        if vmi is None:
+            return
+        self._uids[key] = objects.uid(vmi)
+        if dig(vmi, "status.phase") not in FINAL:
+            status = self._advance(vmi)
+            if status != vmi.get("status"):
+                vmi = await self._store.replace(VMI, vmi | {"status": status})
+        over = vmi["status"]["phase"] in FINAL and self._end(key)
+        if over or not objects.deleting(vmi):
+            await self._store.set_finalizer(VMI, vmi, FINALIZER, not objects.deleting(vmi))
+
+    def _end(self, key: tuple[str, str]) -> bool:
+        """Frees a VMI's node and volumes, unless its guest has yet to stop."""
+        if (launcher := self.launchers.get(key)) and launcher.phase not in FINAL:
+            launcher.stop(_grace(launcher.vmi))
+            self._store.queue.depend(launcher)
+            return False
+        self.launchers.pop(key, None)
+        self._scheduler.release(self._uids.pop(key))
+        return True
+
+    def _advance(self, vmi: Object) -> Object:
+        key = objects.address(vmi)
+        if key not in self.launchers:
+            if objects.deleting(vmi) or dig(vmi, "status.phase") == "Running":
+                return _status(vmi, "Failed")  # It never ran, or the node has restarted.
+            try:
+                self._admit(vmi)
+            except _Waiting as waiting:
+                return _status(vmi, waiting.phase, *waiting.conditions)
+            self.launchers[key] = self._launch(vmi)
+        launcher = self.launchers[key]
+        self._store.queue.depend(launcher)
+        if objects.deleting(vmi):
+            launcher.stop(_grace(vmi))
+        conditions = []
+        if launcher.problem:
+            conditions.append(objects.condition(vmi, "Synchronized", False, "SyncFailed", launcher.problem))
+        if launcher.agent_connected:
+            conditions.append(objects.condition(vmi, "AgentConnected", True))
+        status = _status(vmi, launcher.phase, *conditions, ready=launcher.ready)
+        status["nodeName"] = self._scheduler.place(vmi)
+        return status | ({"interfaces": launcher.interfaces} if launcher.interfaces else {})
+
+    def _admit(self, vmi: Object) -> None:
+        """Raises _Waiting until the VMI has a node, its volumes and its configuration."""
+        namespace, spec = vmi["metadata"]["namespace"], vmi["spec"]
+        claims = {name: self._store.get(CLAIM, namespace, name) for name in objects.claims(spec)}
+        for name, claim in claims.items():
+            volume = self._store.get(DATA_VOLUME, namespace, name)
+            if volume and (
+                not claim or dig(volume, "status.phase") not in ("Succeeded", "WaitForFirstConsumer")
+            ):
+                raise _Waiting("Pending", objects.condition(vmi, "Provisioning", True))
+            if not claim:
+                message = f"PVC {namespace}/{name} does not exist, waiting for it to appear"
+                raise _Waiting(
+                    "Pending", objects.condition(vmi, "Synchronized", False, "FailedPvcNotFound", message)
+                )
+        if fault := _pod_fault(spec):
+            raise _Waiting("Pending", objects.condition(vmi, "Synchronized", False, "FailedCreate", fault))
+        try:
+            for name, claim in claims.items():
+                if claim and objects.deleting(claim):
+                    self._scheduler.release(objects.uid(vmi))
+                    raise Unschedulable(f'persistentvolumeclaim "{name}" is being deleted')
+            node = self._scheduler.place(vmi)
+        except Unschedulable as error:
+            condition = objects.condition(vmi, "PodScheduled", False, "Unschedulable", str(error))
+            raise _Waiting("Scheduling", condition) from error
+        if any(dig(claim, "status.phase") != "Bound" for claim in claims.values()):
+            raise _Waiting("Pending", objects.condition(vmi, "Provisioning", True))
+        missing = any(
+            not self._store.get(kind, namespace, name) for kind, name in references(*dig(spec, "volumes", []))
+        )
+        if missing or any(self._busy(claim, node) for claim in claims.values() if claim):
+            raise _Waiting("Scheduling")
+
+    def _busy(self, claim: Object, node: str) -> bool:
+        key = objects.address(claim)
+        self._store.queue.depend(("clone", *key))
+        if key in self.being_cloned:
+            return True
+        if {"ReadWriteMany", "ReadOnlyMany"} & set(claim["spec"]["accessModes"]):
+            return False
+        return self._scheduler.users(*key)[0].node != node
+
+
+def _grace(vmi: Object) -> float:
+    return float(dig(vmi, "spec.terminationGracePeriodSeconds", _GRACE_SECONDS))
+
+
+def _pod_fault(spec: Object) -> str:
+    """What KubeVirt admits but cannot make a launcher pod of."""
+    for volume in dig(spec, "volumes", []):
+        if volume["name"] in ("public", "private"):
+            return f'failed to create virtual machine pod: spec.volumes: Duplicate value: "{volume["name"]}"'
+    for share in dig(spec, "domain.devices.filesystems", []):
+        if len(share["name"]) > _LONGEST_SHARE_NAME:
+            return f"failed to create virtual machine pod: name too long: virtiofs-{share['name']}"
+    return ""
+
+
+def _status(vmi: Object, phase: str, *conditions: Object, ready: bool = False) -> Object:
+    transitions = dig(vmi, "status.phaseTransitionTimestamps", [])
+    if phase not in [entry["phase"] for entry in transitions]:
+        transitions = [*transitions, {"phase": phase, "phaseTransitionTimestamp": objects.timestamp()}]
+    if objects.deleting(vmi):
+        reason = "PodTerminating"
+    else:
+        reason = "" if ready else "ContainersNotReady" if phase == "Running" else "GuestNotRunning"
+    return {
+        "phase": phase,
+        "phaseTransitionTimestamps": transitions,
+        "conditions": [objects.condition(vmi, "Ready", ready, reason), *conditions],
+    }

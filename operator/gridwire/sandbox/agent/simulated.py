@@ -1,0 +1,48 @@
+"""A guest that is only reported, and that a test's rules can make slow or broken."""
+
+import asyncio
+import contextlib
+import json
+import re
+
+from gridwire.errors import GridwireError
+from gridwire.model.kinds import CONFIG_MAP, Object
+from gridwire.model.labels import INSTANCE
+from gridwire.sandbox.agent import launcher, objects
+from gridwire.sandbox.agent.objects import dig
+
+RULES = "sandbox-rules"
+
+
+class Simulated(launcher.Launcher):
+    async def run(self) -> None:
+        rules = json.loads(dig(self.store.get(CONFIG_MAP, self.namespace, RULES), "data.rules", "[]"))
+        rule: Object = next(filter(self._matches, rules), {})
+        self.interfaces = [
+            {"name": nic["name"], "infoSource": "domain"}
+            | ({"mac": nic["macAddress"]} if "macAddress" in nic else {})
+            for nic in dig(self.vmi, "spec.domain.devices.interfaces", [])
+        ]
+        self.set_running()
+        # A crash takes a moment, as it does in life, or the restarts would be a busy loop.
+        if seconds := rule.get("bootSeconds", 1 if rule.get("crash") else 0):
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self.stopping.wait(), seconds)
+        if rule.get("crash"):
+            raise GridwireError(f"crashed by a rule in ConfigMap {RULES}")
+        self.agent_connected = rule.get("ready", True) and "guestAgentPing" in dig(
+            self.vmi, "spec.readinessProbe", {}
+        )
+        self.set_ready(rule.get("ready", True))
+        await self.stopping.wait()
+        await asyncio.sleep(rule.get("shutdownSeconds", 0))
+
+    def _matches(self, rule: Object) -> bool:
+        subjects = {"name": self.name, "instance": objects.annotations(self.vmi).get(INSTANCE, "")}
+        if not all(re.fullmatch(rule.get(key, ".*"), subject) for key, subject in subjects.items()):
+            return False
+        return "config" not in rule or any(
+            rule["config"].encode() in content
+            for volume in dig(self.vmi, "spec.volumes", [])
+            for content in launcher.files(self.store, self.namespace, volume).values()
+        )

@@ -1,0 +1,103 @@
+import pytest
+
+from tests.support.cluster import condition
+from tests.support.kubevirt import config_map, machine
+
+REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+
+
+def wait_status(namespace, name, status):
+    namespace.wait(lambda: namespace.get("vm", name)["status"]["printableStatus"] == status, status)
+
+
+def events(namespace):
+    return [record["event"] for record in namespace.power_events()]
+
+
+def test_a_vm_starts_restarts_when_its_vmi_is_deleted_and_halts(namespace):
+    namespace.apply(machine("a", labels={"tier": "web"}))
+    namespace.wait_condition("vm", "a")
+    first = namespace.get("vmi", "a")
+    assert first["metadata"]["labels"] == {"tier": "web"}
+    assert first["status"]["nodeName"] == "node-1"
+
+    namespace.delete("vmi", "a")
+    namespace.wait(lambda: events(namespace).count("ready") == 2)
+    assert namespace.get("vmi", "a")["metadata"]["uid"] != first["metadata"]["uid"]
+
+    namespace.apply(machine("a", run="Halted"))
+    wait_status(namespace, "a", "Stopped")
+    namespace.wait_gone("vmi", "a")
+    assert events(namespace) == ["boot", "ready", "shutdown", "off"] * 2
+
+
+def test_a_changed_template_asks_for_a_restart_and_reverting_clears_it(namespace):
+    namespace.apply(machine("a"))
+    namespace.wait_condition("vm", "a")
+    namespace.apply(machine("a", memory="256Mi"))
+    status = namespace.wait_condition("vm", "a", "RestartRequired")["status"]
+    assert (status["observedGeneration"], status["desiredGeneration"]) == (1, 2)
+
+    namespace.apply(machine("a", labels={"new": "label"}))
+    namespace.wait(lambda: not condition(namespace.get("vm", "a"), "RestartRequired"))
+    assert "new" not in namespace.get("vmi", "a")["metadata"].get("labels", {})
+    assert events(namespace) == ["boot", "ready"]
+
+
+def test_a_deleted_vm_lingers_until_its_grace_period_ends(namespace):
+    namespace.rules({"shutdownSeconds": 600})
+    namespace.apply(machine("a", terminationGracePeriodSeconds=1))
+    namespace.wait_condition("vm", "a")
+    namespace.delete("vm", "a")
+    namespace.wait_gone("vm", "a")
+    shutdown, crash = namespace.power_events("shutdown", "crash")
+    assert crash["time"] - shutdown["time"] > 0.9
+    assert namespace.get("vmi", "a") is None
+
+
+@pytest.mark.parametrize(("strategy", "restarts"), [("RerunOnFailure", True), ("Once", False)])
+def test_the_run_strategy_decides_what_follows_a_crash(namespace, strategy, restarts):
+    namespace.rules({"crash": True, "bootSeconds": 0.1})
+    namespace.apply(machine("a", run=strategy))
+    if restarts:
+        namespace.wait(lambda: events(namespace).count("boot") > 1)
+    else:
+        namespace.wait(lambda: namespace.get("vmi", "a")["status"]["phase"] == "Failed")
+        wait_status(namespace, "a", "Stopped")
+        assert events(namespace) == ["boot", "crash"]
+
+
+def test_a_vm_waits_for_its_config_and_rules_match_on_it(namespace):
+    namespace.rules({"config": "poison", "ready": False})
+    namespace.apply(
+        *(machine(name, {"name": "config", "configMap": {"name": name}}) for name in ("bad", "good"))
+    )
+    wait_status(namespace, "bad", "Starting")
+    namespace.apply(config_map("bad", file="some poison"), config_map("good", file="fine"))
+    wait_status(namespace, "bad", "Running")
+    namespace.wait_condition("vm", "good")
+    assert [record["name"] for record in namespace.power_events("ready")] == ["good"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"memory": "1Ei"}, "Insufficient memory"),
+        ({"nodeSelector": {"no": "such"}}, "node affinity/selector"),
+    ],
+)
+def test_an_unschedulable_vm_says_why(namespace, options, cause):
+    namespace.apply(machine("a", **options))
+    wait_status(namespace, "a", "ErrorUnschedulable")
+    assert cause in condition(namespace.get("vm", "a"), "PodScheduled")["message"]
+
+
+def test_anti_affinity_holds_a_vm_back_until_its_rival_goes(namespace):
+    term = {"labelSelector": {"matchLabels": {"group": "x"}}, "topologyKey": "kubernetes.io/hostname"}
+    options = {"labels": {"group": "x"}, "affinity": {"podAntiAffinity": {REQUIRED: [term]}}}
+    namespace.apply(machine("a", **options))
+    namespace.wait_condition("vm", "a")
+    namespace.apply(machine("b", **options))
+    wait_status(namespace, "b", "ErrorUnschedulable")
+    namespace.delete("vm", "a")
+    namespace.wait_condition("vm", "b")
