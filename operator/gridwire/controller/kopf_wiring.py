@@ -66,7 +66,7 @@ def _settings(options: Options) -> kopf.OperatorSettings:
     settings.scanning.disabled = True
     settings.posting.enabled = False
     settings.process.ultimate_exiting_timeout = None
-    settings.networking.error_backoffs = itertools.repeat(RETRY_SECONDS * 2)
+    settings.networking.error_backoffs = [RETRY_SECONDS] * 4
     settings.watching.server_timeout = options.watch_seconds
     settings.watching.inactivity_timeout = options.watch_seconds + 10
     # Without these two, a list keeps a worker and a copy of every object for seconds.

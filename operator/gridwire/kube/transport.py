@@ -37,7 +37,7 @@ class Transport:
             # Compression costs both ends more than it saves.
             headers={"User-Agent": user_agent, "Accept-Encoding": "identity"},
         )
-        self._proxy = credentials.proxy or _proxy_from_environment(credentials.server)
+        self._proxy = credentials.access.proxy or _proxy_from_environment(credentials.server)
         self._reloading = asyncio.Lock()
 
     async def __aenter__(self) -> Self:
@@ -123,7 +123,7 @@ class Transport:
         attempt = 0
         while True:
             attempt += 1
-            presented = self.credentials.tls
+            presented = self.credentials.access
             response = await self._attempt(method, path, **options, **self._connection(headers))
             if response.status < 300:
                 return response
@@ -131,7 +131,7 @@ class Transport:
                 error = api_error(response.status, await response.read())
             if isinstance(error, Unauthorized) and attempt == 1:
                 async with self._reloading:
-                    if self.credentials.tls is presented:
+                    if self.credentials.access is presented:
                         await asyncio.to_thread(self.credentials.reload)
             elif isinstance(error, Unavailable) and attempt < ATTEMPTS:
                 await asyncio.sleep(_pause(attempt, response.headers.get("Retry-After", "")))
@@ -152,13 +152,11 @@ class Transport:
             self.on_answer(method, code, time.monotonic() - began)
 
     def _connection(self, headers: dict[str, str]) -> dict[str, Any]:
-        credentials = self.credentials
-        if credentials.authorization:
-            headers = {**headers, "Authorization": credentials.authorization}
+        access = self.credentials.access
         return {
-            "headers": headers,
-            "ssl": credentials.tls,
-            "server_hostname": credentials.server_name,
+            "headers": [*headers.items(), *access.headers],
+            "ssl": access.tls,
+            "server_hostname": access.server_name,
             "proxy": self._proxy,
         }
 

@@ -1,0 +1,230 @@
+"""Each fault makes one change to the world and breaks something while the operator works on it."""
+
+import contextlib
+import itertools
+import os
+import random
+import signal
+import threading
+from collections import Counter
+
+from gridwire.model import labels
+from gridwire.sandbox.api import ApiError
+from tests.chaos.replica import Replica, sandbox_without_operator
+from tests.chaos.world import CHILD_KINDS, World
+from tests.controller import shop
+
+WEIGHTS = {
+    "kill_operator": 24,
+    "inject_errors": 30,
+    "delete_unwatched": 20,
+    "kill_leader": 7,
+    "freeze_leader": 7,
+    "restore_application": 4,
+    "restore_everything": 4,
+    "restart_api_server": 4,
+}
+_WRITES_IN = {"create": 36, "rollout": 20, "rotate": 20, "scale": 8, "power": 8, "delete": 5}
+_FLAGS = ("--lease-seconds", "2", "--watch-seconds", "20")
+# The order of Velero, which brings the Application back before its disks and machines.
+_RESTORE_ORDER = [
+    *("persistentvolumeclaims", "secrets", "configmaps", "applianceclasses", "applications", "assemblies"),
+    *("datavolumes", "network-attachment-definitions", "networkpolicies", "poddisruptionbudgets", "services"),
+    "virtualmachines",
+]
+
+
+@contextlib.contextmanager
+def chaos(directory, seed):
+    with sandbox_without_operator(directory) as cluster, contextlib.ExitStack() as stack:
+        replicas = [
+            stack.enter_context(contextlib.closing(Replica(cluster, name, *_FLAGS)))
+            for name in ("operator-a", "operator-b")
+        ]
+        yield Chaos(cluster, replicas, seed)
+
+
+class Chaos:
+    def __init__(self, cluster, replicas, seed):
+        self.cluster = cluster
+        self.random = random.Random(seed)
+        self.namespace = cluster.namespace("chaos")
+        self.world = World(self.namespace, self.random)
+        self.leader, self.spare = replicas
+        self.survived = Counter()
+        self.leader.start()
+
+    def run(self, fault=None, change=None):
+        """One fault during one change, each random unless given, and then every invariant."""
+        fault = fault or self.random.choices(list(WEIGHTS), list(WEIGHTS.values()))[0]
+        if not self.world.exists and fault in (
+            "delete_unwatched",
+            "restore_application",
+            "restore_everything",
+        ):
+            self.world.create()
+            self.world.check()
+        change = change or self.random.choice(self.world.possible_changes())
+        print(f"{self.survived.total() + 1}: {fault} during {change}", flush=True)
+        getattr(self, fault)(change)
+        self.world.check()
+        for replica in (self.leader, self.spare):
+            replica.proxy.behave()
+            assert not replica.process.log.exists() or not replica.crashes()
+        assert self.leader.process.pid, "the operator exited"
+        self.survived[fault] += 1
+
+    def kill_operator(self, change):
+        self._strike(change, self.leader.process, signal.SIGKILL)
+        self.leader.process.kill()
+        self.leader.start()
+
+    def kill_leader(self, change):
+        self._start_spare()
+        self._strike(change, self.leader.process, signal.SIGKILL)
+        self.leader.process.kill()
+        self.leader, self.spare = self.spare, self.leader
+
+    def freeze_leader(self, change):
+        """It wakes in the middle of its work, and perhaps of its successor's."""
+        self._start_spare()
+        self._strike(change, self.leader.process, signal.SIGSTOP)
+        self.namespace.wait(lambda: self.spare.is_leader, "the spare to lead")
+        if self.random.random() < 0.5:
+            self.world.check()
+        self.leader.process.send(signal.SIGCONT)
+        self.leader, self.spare = self.spare, self.leader
+        self.world.check()
+        self.spare.process.stop()
+
+    def restart_api_server(self, change):
+        self._strike(change, self.cluster.apiserver, signal.SIGKILL)
+        self.cluster.apiserver.kill()
+        if self.world.exists and change != "create":
+            self.cluster.delete_in_etcd("services", self.namespace.name, "shop-www")
+        self.cluster.apiserver.start()
+        # The garbage collector would back off for longer than it takes to start it again.
+        self.cluster.controller_manager.restart()
+
+    def inject_errors(self, change):
+        """Some come instead of a write; others hide one that has happened."""
+        dice, injected = random.Random(self.random.random()), itertools.count()
+        struck = threading.Event()
+
+        def injector(codes):
+            def inject(method, path):
+                if "/leases" in path or (struck.is_set() and dice.random() > 0.2) or next(injected) >= 12:
+                    return None
+                struck.set()
+                return dice.choice([code for code in codes if code != 409 or method != "GET"])
+
+            return inject
+
+        self.leader.proxy.before = injector([409, 409, 429, 500, 503])
+        self.leader.proxy.after = injector([500, 504])
+        getattr(self.world, change)()
+        assert struck.wait(60)
+
+    def delete_unwatched(self, change):
+        self.leader.proxy.go_down()
+        kinds = (
+            "services",
+            "networkpolicies",
+            "network-attachment-definitions",
+            "configmaps",
+            "virtualmachines",
+        )
+        victims = [
+            (kind, obj)
+            for kind in kinds
+            for obj in shop.children(self.namespace, kind)
+            if labels.RETAIN not in obj["metadata"]["annotations"]
+        ]
+        for kind, obj in self.random.sample(victims, 3):
+            self.namespace.delete(kind, obj["metadata"]["name"])
+            if kind == "virtualmachines" and self.world.is_running:
+                self.world.causes[shop.instance_of(obj)] += 1
+        getattr(self.world, change)()
+        marker = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "marker"}}
+        written = self.namespace.apply(marker | {"data": {"at": str(self.survived.total())}})
+        self.leader.proxy.come_back(expired_below=written["metadata"]["resourceVersion"])
+
+    def restore_application(self, change):
+        """Only the Application comes back with a new UID, so no machine has cause to restart."""
+        application = self.namespace.get("gwapp", "shop")
+        self.namespace.delete("gwapp", "shop", "Orphan")
+        self.namespace.wait_gone("gwapp", "shop")
+        self._restore("applications", application)
+        self.world.check()
+        getattr(self.world, change)()
+
+    def restore_everything(self, change):
+        backup = [(kind, obj) for kind in _RESTORE_ORDER for obj in self.namespace.list(kind)]
+        self.leader.process.kill()
+        self.namespace.patch("gwapp", "shop", {"metadata": {"finalizers": None}})
+        for kind in _RESTORE_ORDER:
+            self.namespace.delete(kind)
+        self.namespace.wait(lambda: not any(self.namespace.list(kind) for kind in CHILD_KINDS), "the wipe")
+        if self.random.random() < 0.5:
+            self.leader.start()
+        mark = self.cluster.audit_mark()
+        for kind, obj in backup:
+            # The sandbox has no snapshots: a DataVolume makes its claim again.
+            if not (kind == "persistentvolumeclaims" and "ownerReferences" in obj["metadata"]):
+                self._restore(kind, obj)
+        self.leader.start()
+        self.world.volumes = {}
+        self.world.causes.update(self.world.instances if self.world.is_running else ())
+        self.world.check()
+        made_anew = [
+            event["objectRef"]
+            for event in self.cluster.requests(mark, verbs=("create", "delete"))
+            if event["objectRef"].get("name") in self.world.volumes
+        ]
+        assert not made_anew, "the operator did not wait for a restored volume"
+        getattr(self.world, change)()
+
+    def _restore(self, kind, obj):
+        kept = ("name", "labels", "annotations")
+        body = {key: value for key, value in obj.items() if key != "status"}
+        body["metadata"] = {key: value for key, value in obj["metadata"].items() if key in kept}
+        for assigned in ("clusterIP", "clusterIPs", "volumeName"):
+            body.get("spec", {}).pop(assigned, None)
+        try:
+            self.cluster.api.request("POST", self.cluster.api.resource(kind).path(self.namespace.name), body)
+        except ApiError as error:
+            if error.status != 409:
+                raise
+
+    def _start_spare(self):
+        self.namespace.wait(lambda: self.leader.is_leader, "a leader")
+        self.spare.start()
+        # On a busy machine the Lease may have changed hands meanwhile.
+        if self.spare.is_leader:
+            self.leader, self.spare = self.spare, self.leader
+
+    def _strike(self, change, daemon, number):
+        """Makes the change, and sends the signal just before or after one of the writes that follow."""
+        countdown = itertools.count(self.random.randrange(_WRITES_IN[change]), -1)
+        pid, struck, once = daemon.pid, threading.Event(), threading.Lock()
+        applied = threading.Event()
+
+        def strike():
+            if once.acquire(blocking=False):
+                os.kill(pid, number)
+                struck.set()
+
+        def on_request(method, path):
+            if method != "GET" and "/leases" not in path and next(countdown) <= 0 and applied.is_set():
+                strike()
+
+        setattr(self.leader.proxy, self.random.choice(["before", "after"]), on_request)
+        getattr(self.world, change)()
+        applied.set()
+        # The change may need fewer writes than the countdown.
+        writes = -1
+        while writes != (writes := len(self.leader.proxy.writes)) and not struck.wait(0.5):
+            pass
+        strike()
+        struck.wait()
+        self.leader.proxy.behave()

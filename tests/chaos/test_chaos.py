@@ -1,0 +1,29 @@
+"""Every fault once or more. `make chaos` runs hundreds at random."""
+
+import pytest
+
+from tests.chaos import faults
+
+pytestmark = pytest.mark.cluster
+
+SCRIPT = [
+    ("kill_operator", "create"),
+    ("kill_operator", "rollout"),
+    ("inject_errors", "rotate"),
+    ("kill_operator", "scale"),
+    ("delete_unwatched", "scale"),
+    ("freeze_leader", "rollout"),
+    ("kill_operator", "delete"),
+    ("inject_errors", "create"),
+    ("kill_leader", "scale"),
+    ("restore_application", "rotate"),
+    ("restore_everything", "scale"),
+    ("restart_api_server", "rollout"),
+]
+
+
+def test_the_shop_survives_every_fault(tmp_path):
+    with faults.chaos(tmp_path, seed=1) as chaos:
+        for fault, change in SCRIPT:
+            chaos.run(fault, change)
+        assert chaos.survived.keys() == faults.WEIGHTS.keys()
