@@ -1,0 +1,1 @@
+"""Builds appliance images from Debian packages and publishes them."""

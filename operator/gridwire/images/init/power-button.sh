@@ -1,0 +1,3 @@
+#!/bin/sh
+: >/run/power-button
+exec busybox poweroff
