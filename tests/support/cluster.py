@@ -2,8 +2,10 @@
 
 import contextlib
 import json
+import re
 import secrets
 import subprocess
+import sys
 import time
 import urllib.parse
 
@@ -14,7 +16,8 @@ from gridwire.errors import GridwireError
 from gridwire.sandbox import bootstrap, credentials
 from gridwire.sandbox.api import ApiError
 from gridwire.sandbox.cluster import Sandbox
-from gridwire.sandbox.layout import OPERATOR_USER
+from gridwire.sandbox.layout import OPERATOR_USER, OUTSIDE_ADDRESS
+from tests.support import console
 
 WRITES = ("create", "update", "patch", "delete", "deletecollection")
 
@@ -84,6 +87,18 @@ class Cluster(Sandbox):
         """Drops history, so that a watch cannot resume and must list again."""
         revision = json.loads(self.etcdctl("get", "/", "-w", "json"))["header"]["revision"]
         self.etcdctl("compact", str(revision))
+
+    @contextlib.contextmanager
+    def outside_server(self, directory):
+        """Serves a folder over HTTP from outside the cluster, and gives its URL. outside.test is the same host."""
+        line = self.outside(
+            sys.executable, "-u", "-m", "http.server", "0", "-b", OUTSIDE_ADDRESS, "-d", directory
+        )
+        with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+            try:
+                yield re.search(r"http://[\d.:]+", server.stdout.readline())[0]
+            finally:
+                server.kill()
 
     def account_kubeconfig(self, namespace, name):
         """Creates a ServiceAccount with no rights, and returns the path of its kubeconfig."""
@@ -188,6 +203,14 @@ class Namespace:
     def console(self, vm):
         """Everything that a VM has written to its serial line, over all its boots."""
         return self.cluster.console_log(self.name, vm).read_text(errors="replace")
+
+    def shell(self, vm, command, check=True, timeout=120):
+        """Runs one line in the root shell on a kit image's serial console. With check=False: (status, output)."""
+        self.wait(lambda: self.get("vmi", vm)["status"]["phase"] == "Running", f"{vm} to run")
+        with contextlib.closing(console.connect(self.cluster, self.name, vm, "console")) as line:
+            status, output = console.run(line, command, timeout)
+        assert status == 0 or not check, f"{vm}: `{command}` ended with {status}: {output}"
+        return output if check else (status, output)
 
     def url(self, service, port=None):
         published = self.cluster.published_ports(self.name, service)

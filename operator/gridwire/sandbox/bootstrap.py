@@ -1,6 +1,7 @@
-"""What a new API server is given: CRDs, the system catalog and the operator's account."""
+"""What a new API server is given: CRDs, the catalogs and the operator's account."""
 
 import concurrent.futures
+import json
 import subprocess
 import time
 from collections.abc import Iterable
@@ -67,16 +68,21 @@ def namespace(name: str) -> Json:
     return {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}
 
 
-def install_catalog(api: Api) -> None:
-    apply_all(api, [namespace("system"), namespace(OPERATOR_NAMESPACE)])
-    apply_all(api, _read(paths.CATALOGS / "system"), "system")
+def catalogs() -> list[str]:
+    return sorted(folder.name for folder in paths.CATALOGS.iterdir() if folder.is_dir())
+
+
+def install_catalogs(api: Api) -> None:
+    apply_all(api, map(namespace, [OPERATOR_NAMESPACE, *catalogs()]))
+    for name in catalogs():
+        apply_all(api, _read(paths.CATALOGS / name), name)
 
 
 def install_operator_account(api: Api, layout: Layout) -> None:
     """Gives the operator exactly the rights that the chart does."""
     command = [str(layout.bin / "helm"), "template", "gridwire", str((paths.CHARTS / "gridwire").resolve())]
     command += ["--namespace", OPERATOR_NAMESPACE, "--show-only", "templates/rbac.yaml"]
-    command += ["--kubeconfig", str(layout.kubeconfig)]
+    command += ["--kubeconfig", str(layout.kubeconfig), "--set-json", f"catalogs={json.dumps(catalogs())}"]
     rendered = subprocess.run(command, capture_output=True, text=True, check=False)
     if rendered.returncode:
         raise GridwireError(f"cannot render the chart's RBAC: {rendered.stderr}")

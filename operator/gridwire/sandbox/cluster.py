@@ -1,10 +1,13 @@
 """Starts, stops and disturbs a sandbox."""
 
+import contextlib
 import fcntl
 import functools
+import json
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import urllib3
@@ -16,6 +19,7 @@ from gridwire.sandbox.layout import Layout, Options, Ports
 from gridwire.sandbox.processes import Daemon
 
 _SHUTDOWN_SECONDS = 40
+_PUBLISH_SECONDS = 20
 
 
 class Sandbox(Layout):
@@ -84,6 +88,7 @@ class Sandbox(Layout):
                 *(sys.executable, "-m", "gridwire.controller"),
                 *("--kubeconfig", kubeconfig or self.operator_kubeconfig),
                 *("--wires", self.options.wires, "--listen", address(), "--identity", name),
+                *(f"--catalog={catalog}" for catalog in bootstrap.catalogs()),
             ]
 
         return Daemon(self, name, command, lambda: _answers(f"http://{address()}/readyz"))
@@ -92,8 +97,12 @@ class Sandbox(Layout):
         """The command line that runs a command in the node's namespaces."""
         if not self.options.guests or self.agent.pid is None:
             raise GridwireError(f"{self.dir} has no running node with guests")
-        namespaces = ["--user", "--mount", "--net", "--preserve-credentials"]
-        return ["nsenter", f"--target={self.agent.pid}", *namespaces, f"--wd={Path.cwd()}", *command]
+        namespaces = ["--user", "--net", "--preserve-credentials"]
+        return ["nsenter", f"--target={self.agent.pid}", *namespaces, *command]
+
+    def outside(self, *command: str) -> list[str]:
+        """The same in the sandbox's outside world: one host, which is not part of the cluster."""
+        return self.in_node("nsenter", f"--net={self.outside_netns}", *command)
 
     def etcdctl(self, *arguments: str) -> str:
         command = [*controlplane.etcdctl(self), *arguments]
@@ -103,10 +112,16 @@ class Sandbox(Layout):
         """Each TCP port of a Service, and the port on the host's loopback that leads to it."""
         if self.apiserver.pid is None or not self.options.guests:
             raise GridwireError(f"{self.dir} has no running node with guests")
-        ports = self.api.request("GET", f"/api/v1/namespaces/{namespace}/services/{service}")["spec"]["ports"]
-        path = f"/apis/sandbox.gridwire.io/v1/namespaces/{namespace}/services/{service}"
-        published = self.api.request("GET", path)
-        return {port["port"]: published[str(port["port"])] for port in ports if port["protocol"] == "TCP"}
+        spec = self.api.request("GET", f"/api/v1/namespaces/{namespace}/services/{service}")["spec"]
+        ports = [port["port"] for port in spec.get("ports", []) if port["protocol"] == "TCP"]
+        record, deadline = self.published(namespace, service), time.monotonic() + _PUBLISH_SECONDS
+        while ports and "selector" in spec and spec["clusterIP"] != "None" and time.monotonic() < deadline:
+            with contextlib.suppress(FileNotFoundError, KeyError):
+                return {port: json.loads(record.read_text())[str(port)] for port in ports}
+            time.sleep(0.05)
+        raise GridwireError(
+            f"Service {service} is not published: it needs a selector, an address and a TCP port"
+        )
 
     def _claim_directory(self) -> None:
         if self.dir.exists() and not self.dir.is_dir():
@@ -133,7 +148,7 @@ class Sandbox(Layout):
         self.controller_manager.start()
         if options.agent:
             self.agent.start(wait=False)
-        bootstrap.install_catalog(self.api)
+        bootstrap.install_catalogs(self.api)
         if options.operator:
             bootstrap.install_operator_account(self.api, self)
         if options.agent:

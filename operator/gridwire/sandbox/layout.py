@@ -4,6 +4,7 @@ import dataclasses
 import json
 import random
 import socket
+from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
@@ -12,14 +13,17 @@ from gridwire.errors import GridwireError
 OPERATOR_NAMESPACE = "gridwire-system"
 OPERATOR_USER = f"system:serviceaccount:{OPERATOR_NAMESPACE}:gridwire"
 AGENT_USER = "sandbox:agent"
+NODE_ADDRESS = "10.244.0.1"
+OUTSIDE_ADDRESS = "203.0.113.10"
+OUTSIDE_NAME = "outside.test"
 # Below the kernel's ephemeral range, so that no outgoing connection takes a port during a restart.
 _PORTS = range(15000, 32000)
 
 
-def free_port(preferred: int | None = None) -> int:
+def free_port(preferred: int | None = None, new_socket: Callable[[], socket.socket] = socket.socket) -> int:
     candidates = random.SystemRandom().sample(_PORTS, 100)
     for port in [preferred, *candidates] if preferred else candidates:
-        with socket.socket() as probe:
+        with new_socket() as probe:
             probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             try:
                 probe.bind(("127.0.0.1", port))
@@ -67,6 +71,10 @@ class Layout:
         self.audit_log = self.logs / "audit.jsonl"
         self.power_log = self.logs / "power.jsonl"
         self.operator_netns = self.run / "netns" / "operator"
+        self.outside_netns = self.run / "netns" / "outside"
+
+    def published(self, namespace: str, service: str) -> Path:
+        return self.dir / "published" / namespace / f"{service}.json"
 
     def console_log(self, namespace: str, name: str) -> Path:
         return self.logs / "consoles" / namespace / f"{name}.log"

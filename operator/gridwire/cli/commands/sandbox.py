@@ -60,7 +60,7 @@ def down(sandbox: Sandbox) -> None:
 def url(sandbox: Sandbox, namespace: str, port: int | None, service: str) -> None:
     """Print the address on this machine that leads to a Service."""
     published = sandbox.published_ports(namespace, service)
-    port = port or next(iter(published), None)
+    port = port or next(iter(published))
     if port not in published:
         raise GridwireError(f"--port: the TCP ports of Service {service} are {list(published)}")
     click.echo(f"http://127.0.0.1:{published[port]}")
@@ -68,8 +68,9 @@ def url(sandbox: Sandbox, namespace: str, port: int | None, service: str) -> Non
 
 @command.command("exec", context_settings={"allow_interspersed_args": False})
 @_directory
+@click.option("--outside", is_flag=True, help="Run it on the host that plays the world outside the cluster.")
 @click.argument("arguments", metavar="COMMAND...", nargs=-1, required=True)
-def exec_(sandbox: Sandbox, arguments: tuple[str, ...]) -> None:
+def exec_(sandbox: Sandbox, outside: bool, arguments: tuple[str, ...]) -> None:
     """Run a command on the node, where pod and Service addresses are reachable."""
-    line = sandbox.in_node(*arguments)
+    line = sandbox.outside(*arguments) if outside else sandbox.in_node(*arguments)
     os.execvpe(line[0], line, os.environ | {"PATH": programs.search_path()})

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from gridwire.model.kinds import CLAIM, DATA_VOLUME, VMI, Object
+from gridwire.model.kinds import ATTACHMENT, CLAIM, DATA_VOLUME, VMI, Object
 from gridwire.sandbox.agent import objects
 from gridwire.sandbox.agent.launcher import Launcher, references
 from gridwire.sandbox.agent.objects import dig
@@ -12,7 +12,6 @@ from gridwire.sandbox.agent.store import Store
 
 FINALIZER = "kubevirt.io/foregroundDeleteVirtualMachine"
 FINAL = ("Succeeded", "Failed")
-_GRACE_SECONDS = 30
 _LONGEST_SHARE_NAME = 54
 
 
@@ -36,7 +35,7 @@ class Instances:
     async def shut_down(self, seconds: float) -> None:
         self._closed = True
         for launcher in self.launchers.values():
-            launcher.stop(min(seconds, _grace(launcher.vmi)))
+            launcher.stop(min(seconds, objects.grace_period(launcher.vmi)))
         await asyncio.gather(*(each.task for each in self.launchers.values()), return_exceptions=True)
 
     async def _reconcile(self, namespace: str, name: str) -> None:
@@ -59,7 +58,7 @@ class Instances:
     def _end(self, key: tuple[str, str]) -> bool:
         """Frees a VMI's node and volumes, unless its guest has yet to stop."""
         if (launcher := self.launchers.get(key)) and launcher.phase not in FINAL:
-            launcher.stop(_grace(launcher.vmi))
+            launcher.stop(objects.grace_period(launcher.vmi))
             self._store.queue.depend(launcher)
             return False
         self.launchers.pop(key, None)
@@ -79,7 +78,7 @@ class Instances:
         launcher = self.launchers[key]
         self._store.queue.depend(launcher)
         if objects.deleting(vmi):
-            launcher.stop(_grace(vmi))
+            launcher.stop(objects.grace_period(vmi))
         conditions = []
         if launcher.problem:
             conditions.append(objects.condition(vmi, "Synchronized", False, "SyncFailed", launcher.problem))
@@ -120,6 +119,8 @@ class Instances:
         missing = any(
             not self._store.get(kind, namespace, name) for kind, name in references(*dig(spec, "volumes", []))
         )
+        wires = filter(None, (dig(network, "multus.networkName") for network in dig(spec, "networks", [])))
+        missing |= any(not self._store.get(ATTACHMENT, *objects.qualified(wire, namespace)) for wire in wires)
         if missing or any(self._busy(claim, node) for claim in claims.values() if claim):
             raise _Waiting("Scheduling")
 
@@ -131,10 +132,6 @@ class Instances:
         if {"ReadWriteMany", "ReadOnlyMany"} & set(claim["spec"]["accessModes"]):
             return False
         return self._scheduler.users(*key)[0].node != node
-
-
-def _grace(vmi: Object) -> float:
-    return float(dig(vmi, "spec.terminationGracePeriodSeconds", _GRACE_SECONDS))
 
 
 def _pod_fault(spec: Object) -> str:

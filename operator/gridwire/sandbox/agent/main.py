@@ -1,49 +1,75 @@
 """Puts the agent's parts together and runs them."""
 
 import asyncio
+import contextlib
 import functools
 import os
+import shutil
 import signal
 import socket
 import ssl
 
 from aiohttp import web
 
-from gridwire.kube.client import Client
-from gridwire.model.kinds import CLAIM, CONFIG_MAP, DATA_VOLUME, SECRET, VM, VMI
+from gridwire.kube.client import NAMESPACE, Client
+from gridwire.model import kinds
 from gridwire.sandbox import credentials
-from gridwire.sandbox.agent import admission, inventory
-from gridwire.sandbox.agent.disks import NoDisks
+from gridwire.sandbox.agent import admission, inventory, objects, relay, subresources
+from gridwire.sandbox.agent.disks import Disks, NoDisks
+from gridwire.sandbox.agent.guests import node
+from gridwire.sandbox.agent.guests.guest import Guest
+from gridwire.sandbox.agent.guests.host import Host
 from gridwire.sandbox.agent.instances import Instances
 from gridwire.sandbox.agent.machines import Machines
-from gridwire.sandbox.agent.objects import DATA_SOURCE, NODE, STORAGE_CLASS
+from gridwire.sandbox.agent.objects import DATA_SOURCE, NODE, POD, STORAGE_CLASS
 from gridwire.sandbox.agent.scheduler import Scheduler
 from gridwire.sandbox.agent.simulated import Simulated
 from gridwire.sandbox.agent.storage import Storage
 from gridwire.sandbox.agent.store import Store
 from gridwire.sandbox.layout import Layout
 
-_KINDS = (VM, VMI, DATA_VOLUME, DATA_SOURCE, CLAIM, CONFIG_MAP, SECRET, NODE, STORAGE_CLASS)
+_KINDS = (
+    kinds.VM,
+    kinds.VMI,
+    kinds.DATA_VOLUME,
+    kinds.CLAIM,
+    kinds.CONFIG_MAP,
+    kinds.SECRET,
+    kinds.ATTACHMENT,
+)
+_CLUSTER_KINDS = (DATA_SOURCE, NODE, STORAGE_CLASS)
+_NETWORK_KINDS = (kinds.SERVICE, kinds.NETWORK_POLICY, kinds.WIRE_POLICY, NAMESPACE, POD)
 _SHUTDOWN_SECONDS = 30
 
 
-async def run(layout: Layout, listener: socket.socket) -> None:
-    async with Client.from_kubeconfig(layout.agent_kubeconfig) as kube:
-        store = Store(kube, _KINDS)
-        scheduler = Scheduler(store)
-        instances = Instances(store, scheduler, functools.partial(Simulated, layout, store))
-        Machines(store)
-        Storage(store, scheduler, NoDisks(), instances.being_cloned)
-        await _serve(layout, listener, [web.post("/admit", admission.Admission(kube).handle)])
+async def run(layout: Layout, host: Host | None) -> None:
+    """With a host, the agent is inside its private namespace and runs guests."""
+    async with (
+        Client.from_kubeconfig(layout.agent_kubeconfig) as kube,
+        contextlib.AsyncExitStack() as cleanup,
+    ):
+        store = Store(kube, (*_KINDS, *_CLUSTER_KINDS, *(_NETWORK_KINDS if host else ())))
+        scheduler, disks, virt_api = Scheduler(store), NoDisks(), None
+        if host:
+            shutil.rmtree(layout.run / "guests", ignore_errors=True)
+            network, virt_api = await node.start(layout, store, host, cleanup)
+            disks = Disks(layout.volumes)
+            instances = Instances(store, scheduler, functools.partial(Guest, layout, store, network, disks))
+        else:
+            instances = Instances(store, scheduler, functools.partial(Simulated, layout, store))
+        Storage(store, scheduler, disks, instances.being_cloned)
+        routes = subresources.Subresources(store, Machines(store), instances, virt_api).routes()
+        listener = relay.listen(host.tcp() if host else socket.socket(), layout.ports.agent)
+        await _serve(layout, listener, [web.post("/admit", admission.Admission(kube).handle), *routes])
         await _register(layout, kube)
         await store.fill()
-        (layout.run / "agent.ready").write_text(str(os.getpid()))
         terminated = asyncio.Event()
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, terminated.set)
+        (layout.run / "agent.ready").write_text(str(os.getpid()))
         async with asyncio.TaskGroup() as tasks:
             working = tasks.create_task(store.run())
             await terminated.wait()
-            await instances.shut_down(_SHUTDOWN_SECONDS if layout.options.guests else 0)
+            await instances.shut_down(_SHUTDOWN_SECONDS if host else 0)
             working.cancel()
 
 
@@ -63,7 +89,11 @@ async def _register(layout: Layout, kube: Client) -> None:
     webhook = admission.configuration(f"https://127.0.0.1:{port}/admit", credentials.ca_bundle(layout))
     await kube.apply(admission.WEBHOOK, "", webhook, manager="sandbox")
     await kube.apply(STORAGE_CLASS, "", inventory.storage_class(), manager="sandbox")
+    service, api_service = subresources.registration(port, credentials.ca_bundle(layout))
+    await kube.apply(NAMESPACE, "", objects.new(NAMESPACE, "kubevirt"), manager="sandbox")
+    await kube.apply(kinds.SERVICE, "kubevirt", service, manager="sandbox")
+    await kube.apply(subresources.API_SERVICE, "", api_service, manager="sandbox")
     for number in range(1, options.nodes + 1):
-        node = inventory.node(number, options.guests, port)
-        await kube.apply(NODE, "", node, manager="sandbox")
-        await kube.patch(NODE, "", node["metadata"]["name"], {"status": node["status"]}, subresource="status")
+        body = inventory.node(number, options.guests, port)
+        await kube.apply(NODE, "", body, manager="sandbox")
+        await kube.patch(NODE, "", body["metadata"]["name"], {"status": body["status"]}, subresource="status")

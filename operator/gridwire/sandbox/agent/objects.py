@@ -131,6 +131,20 @@ def cpu_topology(spec: Object) -> tuple[int, int, int]:
     return -int(-amount(dig(resources, "limits.cpu") or dig(resources, "requests.cpu", 1)) // 1), 1, 1
 
 
+def qualified(reference: str, home: str) -> tuple[str, str]:
+    """NAME or NAMESPACE/NAME."""
+    namespace, _, name = reference.rpartition("/")
+    return namespace or home, name
+
+
+def hostname(vmi: Object) -> str:
+    return str(dig(vmi, "spec.hostname") or vmi["metadata"]["name"].partition(".")[0][:63])
+
+
+def grace_period(vmi: Object) -> float:
+    return float(dig(vmi, "spec.terminationGracePeriodSeconds", 30))
+
+
 def launcher_labels(vmi: Object) -> dict[str, str]:
     name = vmi["metadata"]["name"]
     own = {"kubevirt.io": "virt-launcher", "kubevirt.io/created-by": uid(vmi)}
