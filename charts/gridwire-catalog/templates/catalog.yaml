@@ -1,10 +1,13 @@
-{{- /* The files are data and never go through tpl: their Jinja is for the operator. */}}
-{{- $registry := required "registry: set it to where `gridwire image push` put the disk images" .Values.registry }}
-{{- $prefix := printf "docker://%s/" ($registry | trimPrefix "docker://" | trimSuffix "/") }}
+{{- /* Every catalog chart links to this template. The files never go through tpl: their Jinja is for the operator. */}}
+{{- $placeholder := "docker://registry.example/gridwire/" }}
+{{- $prefix := printf "docker://%s/" (.Values.registry | default "" | trimPrefix "docker://" | trimSuffix "/") }}
 {{- $changed := list }}
-{{- range $path, $_ := .Files.Glob "files/system/*.yaml" }}
-{{- $text := $.Files.Get $path | replace "docker://registry.example/gridwire/" $prefix }}
-{{- range $document := regexSplit "(?m)^---$" $text -1 }}
+{{- range $path, $_ := .Files.Glob "files/*/*.yaml" }}
+{{- $text := $.Files.Get $path }}
+{{- if and (contains $placeholder $text) (not $.Values.registry) }}
+{{- fail "registry: set it to where `gridwire image push` put the disk images" }}
+{{- end }}
+{{- range $document := regexSplit "(?m)^---$" (replace $placeholder $prefix $text) -1 }}
 {{- with $definition := fromYaml $document }}
 {{- if .Error }}{{ fail (printf "%s: %s" $path .Error) }}{{ end }}
 
@@ -34,7 +37,7 @@
 {{- end }}
 {{- end }}
 {{- else }}
-{{- fail "files/system is empty. In a checkout it is a link to catalogs/system" }}
+{{- fail "files/ holds no catalog. In a checkout it has a link to a folder of catalogs/" }}
 {{- end }}
 
 {{- if and $changed (not .Values.allowRestarts) }}

@@ -1,0 +1,1 @@
+../../gridwire-catalog/templates/catalog.yaml
