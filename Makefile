@@ -27,3 +27,9 @@ lint: setup-test
 generate: setup
 	$(BIN)/python -m gridwire.model.crds
 	$(BIN)/python -m gridwire.model.reference
+
+chaos: setup-test
+	$(BIN)/python -m tests.chaos
+
+bench: setup-test
+	for name in control_plane commands large many guests canvas; do $(BIN)/python -m benchmarks.$$name || exit; done

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from gridwire.cli import commands
+from gridwire.cli.arguments import verb_first
 from gridwire.errors import GridwireError
 
 
@@ -28,6 +29,9 @@ class LazyVerbs(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl([(verb, _summary(verb)) for verb in self.list_commands(ctx)])
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, verb_first(args))
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -117,6 +117,10 @@ def _nics(instance: Instance, topology: Topology) -> Iterator[tuple[Object, Obje
         yield device, {"name": nic.name, "multus": {"networkName": network}}
 
 
+def _cdrom(bus: str) -> Object:
+    return {"cdrom": {"bus": "sata" if bus == "virtio" else bus}}
+
+
 def _data_disks(instance: Instance) -> Iterator[tuple[Object, Object]]:
     spec = instance.group.spec
     for disk in instance.disks:
@@ -124,7 +128,7 @@ def _data_disks(instance: Instance) -> Iterator[tuple[Object, Object]]:
         bus = volume.bus or spec.machine.disk_bus
         device: Object = {"name": disk.name, "serial": disk.name}
         if volume.cdrom:
-            device["cdrom"] = {"bus": "sata" if bus == "virtio" else bus}
+            device |= _cdrom(bus)
         elif disk.read_only:
             device["disk"] = {
                 "bus": "scsi" if bus == "sata" else bus,
@@ -147,9 +151,7 @@ def _config_disks(instance: Instance, config: Config, names: Names) -> Iterator[
 
     def disk(name: str, backing: Object, cdrom: bool = False) -> Object:
         bus = hardware.disk_bus if instance.group.is_sealed else "virtio"
-        device = {"name": name, "serial": name} | (
-            {"cdrom": {"bus": "sata"}} if cdrom else {"disk": {"bus": bus}}
-        )
+        device = {"name": name, "serial": name} | (_cdrom(bus) if cdrom else {"disk": {"bus": bus}})
         return _attach([(device, {"name": name, **backing})], "disks", "volumes")
 
     for kind in config.kinds:

@@ -42,8 +42,21 @@ def _represent_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
 _Dumper.add_representer(str, _represent_text)
 
 
-def dump_documents(documents: Iterable[object]) -> str:
-    return yaml.dump_all(documents, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 20)
+class _CompactDumper(_Dumper):
+    """Short mappings and lists of scalars stay on one line."""
+
+    def represent_data(self, data: object) -> yaml.Node:
+        node = super().represent_data(data)
+        if isinstance(node, yaml.CollectionNode) and isinstance(data, dict | list):
+            items = data.values() if isinstance(data, dict) else data
+            is_flat = not any(isinstance(each, dict | list) or "\n" in str(each) for each in items)
+            node.flow_style = is_flat and len(str(data)) <= 80
+        return node
+
+
+def dump_documents(documents: Iterable[object], compact: bool = False) -> str:
+    dumper = _CompactDumper if compact else _Dumper
+    return yaml.dump_all(documents, Dumper=dumper, sort_keys=False, allow_unicode=True, width=1 << 20)
 
 
 def load_documents(text: bytes | str, origin: str, max_nodes: int = limits.MANIFEST_NODES) -> list[Any]:

@@ -22,7 +22,9 @@ def config_actions(view: View, may_change: bool, inventory: Inventory, initialis
     for kind in config.kinds:
         live = inventory.want(kind, config.name)
         if live is None:
-            actions.append(inventory.create(config.objects()[kind]))
+            # One that is named after its content is made only when the instance's turn comes.
+            if config.is_live or may_change or not view.boot_changes or view.vm is None:
+                actions.append(inventory.create(config.objects()[kind]))
         elif annotation(live, labels.CONFIG_REVISION) != config.revision and config.is_live and may_change:
             effect: Effect = "live" if view.is_on and not view.needs_boot else "update"
             actions += inventory.ensure(config.objects()[kind], effect, view.cause)
