@@ -1,0 +1,1 @@
+"""Turns descriptors of other systems into manifests: OVF and OVA, AppLogic ADL, and SDF."""

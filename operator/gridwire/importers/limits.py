@@ -1,0 +1,11 @@
+"""Limits on what is imported. docs/import.md lists them."""
+
+XML_BYTES = 16_000_000
+XML_ELEMENTS = 250_000
+ADL_BYTES = 1_000_000
+SYSTEMS = 500
+DEPTH = 64
+ARCHIVE_ENTRIES = 10_000
+ARCHIVE_HEADER_BYTES = 65_536
+DISK_BYTES = 64 * 2**40
+DISK_PARENTS = 32
