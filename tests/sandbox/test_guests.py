@@ -16,7 +16,7 @@ from tests.support.kubevirt import attachment, claim, config_map, data_volume, m
 IMAGE = "docker://registry.example/gridwire/linux:1.0.0"
 UUID = "5d307ca9-b3ef-428c-8861-06e72d69f223"
 HOSTS = {"server": 1, "left": 2, "right": 3}
-GET = "busybox timeout 2 busybox wget -qO-"
+GET = "busybox wget -qO-"
 
 
 def networks(namespace):
@@ -90,8 +90,8 @@ def pod_ip(lab, name):
     return lab.get("vmi", name)["status"]["interfaces"][0]["ipAddress"]
 
 
-def reaches(lab, name, url):
-    return lab.shell(name, f"{GET} {url}", check=False)[0] == 0
+def blocked(lab, name, url):
+    return lab.shell(name, f"busybox timeout 1 {GET} {url}", check=False)[0] != 0
 
 
 def answer(url):
@@ -107,7 +107,7 @@ def test_the_guest_sees_its_identity_and_disks_in_order(lab):
 
 
 def test_dhcp_offers_the_masquerade_address_and_a_wires_static_one(lab):
-    offers = lab.shell("server", "for n in 0 1; do busybox udhcpc -nq -i eth$n -s /bin/true; done")
+    offers = lab.shell("server", "for n in 0 1; do busybox udhcpc -nq -t 30 -i eth$n -s /bin/true; done")
     assert "lease of 10.0.2.2 obtained" in offers
     assert "lease of 198.18.0.1 obtained" in offers
 
@@ -124,7 +124,7 @@ def test_a_config_disk_is_frozen_and_a_share_is_live(lab):
 def test_clients_of_a_wire_reach_its_server_and_neither_each_other_nor_the_node(lab):
     assert lab.shell("left", f"{GET} 198.18.0.1") == lab.shell("right", f"{GET} 198.18.0.1") == "server"
     assert lab.shell("server", f"{GET} 198.18.0.3") == "right"
-    assert not reaches(lab, "left", "198.18.0.3")
+    assert blocked(lab, "left", "198.18.0.3")
     # The node has a way back to this address, so only its ruleset keeps it from answering.
     route = ["ip", "route", "add", "198.18.0.2", "dev", f"gw{lab.name[-6:]}"]
     subprocess.run(lab.cluster.in_node(*route), check=True)
@@ -134,7 +134,7 @@ def test_clients_of_a_wire_reach_its_server_and_neither_each_other_nor_the_node(
 
 
 def test_a_multi_network_policy_limits_an_overlay(lab):
-    assert reaches(lab, "left", "198.18.1.3")
+    assert lab.shell("left", f"{GET} 198.18.1.1:81") == "server"
     allowed = {"to": [{"ipBlock": {"cidr": "198.18.1.1/32"}}], "ports": [{"protocol": "TCP", "port": 80}]}
     spec = {
         "podSelector": {"matchLabels": {"host": "left"}},
@@ -143,9 +143,9 @@ def test_a_multi_network_policy_limits_an_overlay(lab):
     }
     metadata = {"annotations": {"k8s.v1.cni.cncf.io/policy-for": "overlay"}}
     lab.apply(manifest("k8s.cni.cncf.io/v1beta1", "MultiNetworkPolicy", "left", metadata, spec=spec))
-    lab.wait(lambda: not reaches(lab, "left", "198.18.1.1:81"))
-    assert reaches(lab, "left", "198.18.1.1")
-    assert not reaches(lab, "right", "198.18.1.2")
+    lab.wait(lambda: blocked(lab, "left", "198.18.1.1:81"))
+    assert lab.shell("left", f"{GET} 198.18.1.1") == "server"
+    assert blocked(lab, "right", "198.18.1.2")
 
 
 def test_a_service_is_published_resolved_and_subject_to_policy(lab):

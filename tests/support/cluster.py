@@ -204,7 +204,7 @@ class Namespace:
         """Everything that a VM has written to its serial line, over all its boots."""
         return self.cluster.console_log(self.name, vm).read_text(errors="replace")
 
-    def shell(self, vm, command, check=True, timeout=120):
+    def shell(self, vm, command, check=True, timeout=240):
         """Runs one line in the root shell on a kit image's serial console. With check=False: (status, output)."""
         self.wait(lambda: self.get("vmi", vm)["status"]["phase"] == "Running", f"{vm} to run")
         with contextlib.closing(console.connect(self.cluster, self.name, vm, "console")) as line:

@@ -156,6 +156,8 @@ class Guest(Launcher):
                 cwd=self._directory,
                 pass_fds=[passed.fileno()],
                 stderr=errors,
+                # Linux shares CPU between sessions, and a guest deserves a share of its own.
+                start_new_session=True,
             )
         try:
             yield process
