@@ -1,0 +1,89 @@
+"""What the verbs that talk to a cluster share. They import the rest as they run, which keeps help quick."""
+
+import contextlib
+import functools
+import signal
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from gridwire.cli import completing
+
+if TYPE_CHECKING:
+    from gridwire.kube.client import Client
+
+T = TypeVar("T")
+
+application_argument = click.argument("application", metavar="APP", shell_complete=completing.applications)
+target_argument = click.argument("target", required=False, shell_complete=completing.targets)
+all_namespaces_option = click.option("-A", "--all-namespaces", is_flag=True, help="Look in every namespace.")
+yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")
+
+
+def timeout_option(default: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    def seconds(context: click.Context, parameter: click.Parameter, text: str) -> int:
+        from gridwire.model import units
+
+        try:
+            return units.seconds(text)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    text = "How long to wait for the cluster."
+    return click.option(
+        "--timeout",
+        "seconds",
+        default=default,
+        show_default=True,
+        metavar="DURATION",
+        callback=seconds,
+        help=text,
+    )
+
+
+def connection_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in (
+        click.option("--kubeconfig", type=click.Path(), help="The default is $KUBECONFIG or ~/.kube/config."),
+        click.option("--context", help="The kubeconfig's context to use."),
+        click.option(
+            "-n", "--namespace", shell_complete=completing.namespaces, help="The default is the context's."
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+def on_cluster(verb: Callable[..., Awaitable[int | None]]) -> Callable[..., None]:
+    """Makes a command of `async def verb(kube, namespace, ...)`, which may return an exit code."""
+
+    @connection_options
+    @functools.wraps(verb)
+    def command(kubeconfig: str | None, context: str | None, namespace: str | None, **options: Any) -> None:
+        code = connected(kubeconfig, context, lambda kube: verb(kube, namespace or kube.namespace, **options))
+        click.get_current_context().exit(code or 0)
+
+    return command
+
+
+def connected(kubeconfig: str | None, context: str | None, work: Callable[["Client"], Awaitable[T]]) -> T:
+    """A signal cancels the work, so that it cleans up after itself."""
+    import asyncio
+
+    from gridwire.kube.client import Client
+
+    received: list[int] = []
+
+    async def run() -> T:
+        def cancel(number: int, task: Any = asyncio.current_task()) -> None:  # noqa: B008 (this task)
+            received.append(number)
+            task.cancel()
+
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, cancel, number)
+        async with Client.from_kubeconfig(kubeconfig, context) as kube:
+            return await work(kube)
+
+    with contextlib.suppress(asyncio.CancelledError):
+        return asyncio.run(run())
+    raise click.exceptions.Exit(128 + max(received, default=signal.SIGINT))

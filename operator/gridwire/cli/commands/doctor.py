@@ -1,0 +1,32 @@
+"""Say what the cluster lacks, and how to fix it."""
+
+from typing import TYPE_CHECKING, Literal
+
+import click
+
+from gridwire.cli.cluster import on_cluster
+from gridwire.cli.findings_view import echo_finding
+from gridwire.cli.output import echo_data, format_option
+
+if TYPE_CHECKING:
+    from gridwire.kube.client import Client
+
+
+@click.command(help=f"{__doc__} It only reads, and exits with 1 if a check fails.")
+@click.option(
+    "--wires", type=click.Choice(["bridge", "ovn"]), help="The backend to check; by default, the operator's."
+)
+@format_option
+@on_cluster
+async def command(
+    kube: "Client", namespace: str, wires: Literal["bridge", "ovn"] | None, output: str | None
+) -> int:
+    from gridwire.manage.doctor import examine
+
+    findings = await examine(kube, wires)
+    if output:
+        echo_data({"findings": findings}, output)
+    else:
+        for finding in findings:
+            echo_finding(finding)
+    return int(any(each.result == "failed" for each in findings))

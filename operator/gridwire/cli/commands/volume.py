@@ -1,0 +1,143 @@
+"""List, purge and fill volumes."""
+
+import re
+from typing import TYPE_CHECKING
+
+import click
+
+from gridwire.cli import completing
+from gridwire.cli.cluster import (
+    all_namespaces_option,
+    application_argument,
+    on_cluster,
+    timeout_option,
+    yes_option,
+)
+from gridwire.cli.output import columns, confirm, echo_data, format_option, printable, progress
+from gridwire.errors import GridwireError
+
+if TYPE_CHECKING:
+    from gridwire.kube.client import Client
+
+_ON_VOLUME = re.compile(r"([a-z0-9][a-z0-9.-]*)/([A-Za-z][\w.@-]*):(.*)", re.DOTALL)
+_FIELDS = ("namespace", "application", "name", "claim", "state", "size", "disposable", "users")
+
+
+@click.group(help=__doc__)
+def command() -> None:
+    pass
+
+
+@command.command("list")
+@click.argument("application", metavar="[APP]", required=False, shell_complete=completing.applications)
+@all_namespaces_option
+@format_option
+@on_cluster
+async def list_(
+    kube: "Client", namespace: str, application: str | None, all_namespaces: bool, output: str | None
+) -> None:
+    """List volumes, also those of deleted Applications."""
+    from gridwire.manage.volumes import list_volumes
+
+    volumes = await list_volumes(kube, "" if all_namespaces else namespace, application)
+    if output:
+        echo_data(
+            {"volumes": [{field: getattr(each, field) for field in _FIELDS} for each in volumes]}, output
+        )
+    elif volumes:
+        rows = [["NAMESPACE", "APPLICATION", "VOLUME", "STATE", "SIZE", "KEPT", "CLAIM", "USED BY"]]
+        for each in volumes:
+            users = ", ".join(user.removeprefix(f"{each.application}/") for user in each.users)
+            kept = "no" if each.disposable else "yes"
+            rows.append(
+                [each.namespace, each.application, each.name, each.state, each.size, kept, each.claim, users]
+            )
+        click.echo(printable("\n".join(columns([row if all_namespaces else row[1:] for row in rows]))))
+    else:
+        progress("No volumes.")
+
+
+@command.command()
+@application_argument
+@click.argument("names", metavar="[VOLUME]...", nargs=-1, shell_complete=completing.volumes)
+@click.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Every Retained volume; of a deleted Application, all that is left.",
+)
+@yes_option
+@on_cluster
+async def purge(
+    kube: "Client", namespace: str, application: str, names: tuple[str, ...], everything: bool, yes: bool
+) -> None:
+    """Delete unused volumes for good, or accept that a Missing one is lost."""
+    from gridwire.manage import volumes
+
+    if everything == bool(names):
+        raise click.UsageError("name volumes, or pass --all")
+    doomed = await volumes.prepare_purge(kube, namespace, application, names)
+    lines = [f"volume {each.name} ({each.state}, claim {each.claim})" for each in doomed.volumes]
+    lines += [f"{each['kind']} {each['metadata']['name']}" for each in doomed.records]
+    if not lines:
+        progress(f"Application {application} has no Retained volume.")
+        return
+    listing = "".join(f"  {printable(line)}\n" for line in lines)
+    confirm(f"Of {namespace}/{application}:\n{listing}Delete these for good?", yes)
+    await volumes.purge(kube, doomed, progress)
+    for line in lines:
+        click.echo(f"purged {printable(line)}")
+
+
+def _numeric_owner(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"(\d{1,9})(?::(\d{1,9}))?", text)):
+        raise click.BadParameter("must be numbers, such as 33 or 33:33")
+    return int(match[1]), int(match[2] or match[1])
+
+
+@command.command()
+@click.argument("source", type=click.Path())
+@click.argument("destination", type=click.Path())
+@click.option(
+    "--owner", default="0:0", metavar="UID[:GID]", callback=_numeric_owner, help="Who owns what is copied in."
+)
+@timeout_option("15m")
+@on_cluster
+async def cp(
+    kube: "Client", namespace: str, source: str, destination: str, owner: tuple[int, int], seconds: int
+) -> None:
+    """Copy a file or a folder to or from an application volume.
+
+    One of the two is APP/VOLUME:PATH. FOLDER/. means what is in the folder.
+
+    \b
+      gridwire volume cp site/. shop/content:/
+      gridwire volume cp shop/orders:/dump.sql .
+    """
+    from gridwire.manage import copying
+
+    origin, goal = _ON_VOLUME.fullmatch(source), _ON_VOLUME.fullmatch(destination)
+    if not (remote := origin or goal) or (origin and goal) or not (source and destination):
+        raise click.UsageError("one side must be APP/VOLUME:PATH, and the other a local path")
+    place, left_out = copying.Place(namespace, remote[1], remote[2], remote[3] or "/"), list[str]()
+    if origin:
+        count, left_out = await copying.copy_out(kube, place, destination, seconds, progress)
+    else:
+        count = await copying.copy_in(kube, source, place, owner, seconds, progress)
+    progress(f"copied {count / 2**20:.1f} MiB")
+    if left_out:
+        raise GridwireError("\n".join(f"left out: {printable(each)}" for each in left_out))
+
+
+@command.command()
+@application_argument
+@on_cluster
+async def release(kube: "Client", namespace: str, application: str) -> None:
+    """Take back the volumes that a killed `volume cp` or `branch` had borrowed."""
+    from gridwire.manage.loans import release_all
+
+    claims = await release_all(kube, namespace, application, progress)
+    for claim in claims:
+        click.echo(f"released the claim {claim}")
+    if not claims:
+        progress(f"No volume of {application} is lent.")

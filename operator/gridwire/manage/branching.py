@@ -1,0 +1,195 @@
+"""Turns an instance into a class whose image is a copy of the instance's disks."""
+
+import contextlib
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from gridwire.compiler.library import Definition, Library
+from gridwire.compiler.names import object_name
+from gridwire.compiler.topology import Disk
+from gridwire.errors import GridwireError
+from gridwire.kube.client import Client
+from gridwire.kube.errors import NotFound
+from gridwire.kube.sources import DEFINING
+from gridwire.manage import loans, requests, targets
+from gridwire.manage.applications import read_topology
+from gridwire.manage.errands import errand_name
+from gridwire.manage.waiting import Progress, until_clear
+from gridwire.model import kinds, labels
+from gridwire.model.base import Model
+from gridwire.model.faults import Invalid, Place
+from gridwire.model.fields import DnsLabel
+from gridwire.model.kinds import Object
+from gridwire.model.parsing import parse
+from gridwire.planner.inventory import condition, references
+
+IMAGE_OF = f"{labels.GROUP}/image-of"
+"""The label of a branched class's images. Its value is the class's name."""
+_BIND_AT_ONCE = "cdi.kubevirt.io/storage.bind.immediate.requested"
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    namespace: str
+    application: str
+    instance: str
+    is_running: bool
+    has_secrets: bool
+    manifest: Object
+    images: list[Object]
+    """The DataVolumes to create."""
+    written: list[str]
+    """The claims that the instance may write to, which must stand still."""
+
+
+class _Naming(Model):
+    name: DnsLabel
+
+
+async def prepare_branch(
+    kube: Client, namespace: str, application: str, target: str, name: str, version: str, create: bool
+) -> Branch:
+    """Changes nothing."""
+    parse(_Naming, {"name": name}, Place("the new class"))
+    topology = await read_topology(kube, namespace, application)
+    instances = {each.name: each for each in topology.instances}
+    instance = instances[targets.select_one(instances, target)]
+    fleet = await requests.Fleet.read(kube, namespace, application)
+    machine = fleet.vmis.get(instance.name) or fleet.vms.get(instance.name)
+    definition, volumes = instance.group.definition, instance.group.spec.volumes
+    # A class may clone only claims of its own namespace.
+    disks = [
+        disk
+        for disk in instance.disks
+        if volumes[disk.volume].type == "instance"
+        or (disk.claim.role == "class" and disk.claim.source_namespace not in ("", namespace))
+    ]
+    if not disks:
+        raise GridwireError(f"{instance.name} has no instance volume to branch from")
+    images = {}
+    for disk in disks:
+        if machine is None or (kinds.CLAIM, disk.claim.name) not in references(machine):
+            raise GridwireError(
+                f'a change to volume "{disk.volume}" is pending for {instance.name}; branch after it'
+            )
+        images[disk.volume] = await _image(kube, namespace, disk, name, version)
+    manifest = _class(definition, name, version, images, f"{application}/{instance.name}")
+    if faults := Definition(manifest).faults:
+        raise Invalid(faults)
+    if create:
+        await _refuse_if_defined(kube, manifest)
+    written = [disk.claim.name for disk in disks if not disk.read_only]
+    is_running = instance.name in fleet.vmis
+    has_secrets = any(each.secret for each in instance.guest.properties)
+    return Branch(
+        namespace, application, instance.name, is_running, has_secrets, manifest, [*images.values()], written
+    )
+
+
+async def _refuse_if_defined(kube: Client, manifest: Object) -> None:
+    namespace, name = manifest["metadata"]["namespace"], manifest["spec"]["name"]
+    if Library([obj for kind in DEFINING for obj in await kube.list(kind, namespace)]).find(namespace, name):
+        raise GridwireError(
+            f'the namespace has a class "{name}" already, and a newer version would roll out to its users. '
+            "Choose another name, or pass --version and --no-create, and check the manifest with `gridwire plan`."
+        )
+
+
+async def _image(kube: Client, namespace: str, disk: Disk, name: str, version: str) -> Object:
+    """With no owner and no Application's label, so that it outlives the instance."""
+    claim = await kube.find(kinds.CLAIM, namespace, disk.claim.name)
+    if claim is None or claim.get("status", {}).get("phase") != "Bound":
+        raise GridwireError(f'volume "{disk.claim.volume}" has not been filled yet; start the instance first')
+    image = object_name(name, "image", disk.volume, revision=version)
+    if await kube.find(kinds.DATA_VOLUME, namespace, image) or await kube.find(kinds.CLAIM, namespace, image):
+        raise GridwireError(f"{name} {version} has an image already ({image}); choose another --version")
+    # CDI takes the size from the source, and clones fastest within one storage class and volume mode.
+    storage = {
+        key: claim["spec"][key]
+        for key in ("storageClassName", "volumeMode", "accessModes")
+        if key in claim["spec"]
+    }
+    return {
+        "apiVersion": kinds.DATA_VOLUME.api_version,
+        "kind": kinds.DATA_VOLUME.name,
+        "metadata": {"name": image, "labels": {IMAGE_OF: name}, "annotations": {_BIND_AT_ONCE: "true"}},
+        "spec": {"source": {"pvc": {"namespace": namespace, "name": disk.claim.name}}, "storage": storage},
+    }
+
+
+def _class(parent: Definition, name: str, version: str, images: Mapping[str, Object], origin: str) -> Object:
+    volumes = dict(parent.obj["spec"]["volumes"])
+    for volume, image in images.items():
+        kept = {key: value for key, value in volumes[volume].items() if key != "build"}
+        volumes[volume] = kept | {"source": {"pvc": {"name": image["metadata"]["name"]}}}
+    own = {
+        "name": name,
+        "version": version,
+        "description": f"Branched from {origin} ({parent.name} {parent.version}).",
+    }
+    namespace = next(iter(images.values()))["spec"]["source"]["pvc"]["namespace"]
+    return {
+        "apiVersion": labels.API_VERSION,
+        "kind": kinds.APPLIANCE_CLASS.name,
+        "metadata": {"name": f"{name}-{version.lower()}", "namespace": namespace},
+        "spec": own | parent.obj["spec"] | own | {"volumes": volumes},
+    }
+
+
+async def make_branch(kube: Client, branch: Branch, create: bool, seconds: float, progress: Progress) -> None:
+    """Only a guest that is off has consistent disks, so a running one is stopped and started again."""
+    namespace, borrower = branch.namespace, errand_name("branch")
+    async with contextlib.AsyncExitStack() as stack:
+        for claim in branch.written:
+            await stack.enter_async_context(loans.lent(kube, namespace, claim, borrower, progress))
+        await stack.enter_async_context(_stopped(kube, branch, seconds, progress))
+        created: list[Object] = []
+        try:
+            for image in branch.images:
+                created.append(await kube.create(kinds.DATA_VOLUME, namespace, image))
+            await until_clear(lambda: _unfinished(kube, created), seconds, progress)
+            if create:
+                await kube.create(kinds.APPLIANCE_CLASS, namespace, branch.manifest)
+        except BaseException:
+            for metadata in (each["metadata"] for each in created):
+                with contextlib.suppress(NotFound):
+                    await kube.delete(kinds.DATA_VOLUME, namespace, metadata["name"], uid=metadata["uid"])
+            raise
+
+
+@contextlib.asynccontextmanager
+async def _stopped(kube: Client, branch: Branch, seconds: float, progress: Progress) -> AsyncIterator[None]:
+    address, instance = (kube, branch.namespace, branch.application), branch.instance
+    before = await requests.Fleet.read(*address)
+    if instance not in before.vmis:
+        yield
+        return
+    if not branch.is_running:
+        raise GridwireError(f"{instance} has been started meanwhile; nothing was changed")
+
+    def as_before(fleet: requests.Fleet) -> tuple[Mapping[str, str | None], requests.Request]:
+        power = {name: is_on for name, is_on in fleet.requests.power.items() if name != instance}
+        if instance in before.requests.power:
+            power[instance] = before.requests.power[instance]
+        return fleet.annotations(power), requests.Request([instance])
+
+    try:
+        request = await requests.stop(*address, instance)
+        if request.notes:
+            raise GridwireError(f"{instance} cannot be stopped: {request.notes[0]}")
+        await requests.until_met(*address, request, seconds, progress)
+        yield
+    finally:
+        await requests.ask(*address, as_before)
+
+
+async def _unfinished(kube: Client, images: Sequence[Object]) -> str:
+    for metadata in (each["metadata"] for each in images):
+        image = await kube.get(kinds.DATA_VOLUME, metadata["namespace"], metadata["name"])
+        status, detail = image.get("status", {}), condition(image, "Running").get("message", "")
+        if status.get("phase") == "Failed":
+            raise GridwireError(f"CDI could not clone {metadata['name']}: {detail}")
+        if status.get("phase") != "Succeeded":
+            done = status.get("progress", "").replace("N/A", "")
+            return " ".join(filter(None, (f"cloning {metadata['name']}", done, detail)))
+    return ""

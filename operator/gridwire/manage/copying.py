@@ -1,0 +1,227 @@
+"""Copies files and folders to and from an application volume, through a guest that borrows it."""
+
+import contextlib
+import posixpath
+import shutil
+import tempfile
+import time
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from shlex import quote
+from typing import IO
+
+from gridwire.compiler.names import Names, disk_name
+from gridwire.errors import GridwireError
+from gridwire.kube.client import Client
+from gridwire.manage import archives, errands, loans, volumes
+from gridwire.manage.ssh import Shell
+from gridwire.manage.waiting import Progress
+from gridwire.manifests import records
+from gridwire.model import kinds
+
+_MOUNT = "/mnt/volume"
+_SLOT = "volume"
+_REPORT_SECONDS = 2
+
+_FIND_DISK = f"""
+disk=$(grep -lx {disk_name(_SLOT)} /sys/block/*/serial)
+disk=${{disk%/serial}}
+disk=/dev/${{disk##*/}}
+mkdir -p {_MOUNT}
+"""
+# blkid exits with 2 when it knows nothing on the disk, which alone does not make the disk blank.
+_IS_BLANK = '{ blkid -p "$disk" >/dev/null; [ $? = 2 ]; } && cmp -sn 1048576 "$disk" /dev/zero'
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    namespace: str
+    application: str
+    volume: str
+    path: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Disk:
+    claim: str
+    is_retained: bool
+    new_filesystem: str | None = None
+    """What it may be formatted with, if it turns out to be blank."""
+
+
+async def _find_disk(kube: Client, place: Place) -> _Disk:
+    namespace, name = place.namespace, place.application
+    application = await kube.find(kinds.APPLICATION, namespace, name)
+    declared = application["spec"].get("volumes", {}) if application else {}
+    if claim := declared.get(place.volume, {}).get("existingClaim"):
+        return _Disk(claim, False)
+    volume = volumes.pick(await volumes.list_volumes(kube, namespace, name), name, place.volume)
+    if volume.state in ("Missing", "Deleting"):
+        raise GridwireError(f'volume "{volume.name}" is {volume.state}')
+    if "/" in volume.name or " " in volume.name:
+        raise GridwireError(f'"{volume.name}" is a class volume; reach its files with `gridwire ssh`')
+    spec = declared.get(volume.name.partition("@")[0])
+    ledger = await kube.find(kinds.CONFIG_MAP, namespace, Names(namespace, name).ledger)
+    is_new = (
+        spec and ledger and (volume.disposable or volume.claim not in records.read_ledger(ledger).initialised)
+    )
+    filesystem = spec.get("filesystem", "ext4") if spec and is_new and "source" not in spec else "none"
+    return _Disk(volume.claim, not volume.disposable, None if filesystem == "none" else filesystem)
+
+
+@contextlib.asynccontextmanager
+async def _borrowed(
+    kube: Client, namespace: str, claim: str, to_write: bool, seconds: float, progress: Progress
+) -> AsyncIterator[Shell]:
+    name = errands.errand_name("cp")
+
+    async def refuse_rivals() -> None:
+        if others := await loans.rivals(kube, namespace, claim, name, to_write):
+            raise GridwireError(
+                f"the claim {claim} is in use by {', '.join(others)}; `gridwire stop --wait` lets go of it"
+            )
+
+    await refuse_rivals()
+    bare = await errands.bare_class(kube)
+    slot = {_SLOT: {"type": "placeholder", "readOnly": not to_write}}
+    spec = {
+        "classes": {"copier": bare | {"volumes": bare["volumes"] | slot}},
+        "volumes": {_SLOT: {"existingClaim": claim}},
+        "members": {"copier": {"class": "copier", "volumes": {_SLOT: _SLOT}}},
+    }
+    async with (
+        loans.lent(kube, namespace, claim, name, progress),
+        errands.errand(kube, namespace, name, spec, seconds, progress) as errand,
+    ):
+        await errand.until_running()
+        # One may have been powered on just before the loan. Nothing is mounted yet.
+        await refuse_rivals()
+        yield await errand.shell()
+
+
+def _inside(path: str) -> str:
+    """Sets $path. A link on the volume must not lead to the guest's own disk, which is thrown away."""
+    return f"""
+path=$(realpath -m -- {quote(f"{_MOUNT}/{path}")})
+case $path in {_MOUNT} | {_MOUNT}/*) ;; *) echo {quote(f"{path} leads out of the volume")} >&2; exit 1 ;; esac
+"""
+
+
+def _means_contents(path: str) -> bool:
+    return posixpath.basename(path.rstrip("/")) in ("", ".", "..")
+
+
+async def copy_in(
+    kube: Client, source: str, place: Place, owner: tuple[int, int], seconds: float, progress: Progress
+) -> int:
+    """As `cp -r`, and missing folders are made. Returns the bytes sent."""
+    local = Path(source)
+    if not (local.is_dir() or local.is_file()):  # noqa: ASYNC240 (nothing else is waiting)
+        raise GridwireError(f"{source}: no such file or folder")
+    disk, meter = await _find_disk(kube, place), _Meter(progress)
+    formatting = (
+        f'mkfs.{disk.new_filesystem} -q "$disk"; new=yes' if disk.new_filesystem else _no_filesystem(place)
+    )
+    async with _borrowed(kube, place.namespace, disk.claim, True, seconds, progress) as shell:
+        found = await shell.run(f"""{_FIND_DISK}
+if {_IS_BLANK}; then {formatting}; fi
+mount "$disk" {_MOUNT}
+[ -z "$new" ] || chown {owner[0]}:{owner[1]} {_MOUNT}
+{_inside(place.path)}
+[ ! -d "$path" ] || echo folder""")
+        if disk.is_retained:
+            await volumes.mark_initialised(kube, place.namespace, place.application, {disk.claim}, True)
+        if _means_contents(source):
+            folder, name = place.path, "."
+        elif found == "folder" or place.path.endswith("/"):
+            folder, name = place.path, local.name
+        else:
+            folder, name = posixpath.split(place.path)
+        script = f"""{_inside(folder)}
+mkdir -p "$path"
+tar --extract --directory "$path" --numeric-owner --no-overwrite-dir --warning=no-timestamp
+umount {_MOUNT}"""
+        with _naming_files():
+            await shell.converse(
+                script, lambda stdin, _: archives.pack(local, name, owner, archives.counted(stdin, meter.add))
+            )
+    return meter.total
+
+
+async def copy_out(
+    kube: Client, place: Place, destination: str, seconds: float, progress: Progress
+) -> tuple[int, list[str]]:
+    """As `cp -r`. Returns the bytes received, and what was left out."""
+    disk, meter, local = await _find_disk(kube, place), _Meter(progress), Path(destination)
+    if (local.is_dir() or destination.endswith("/")) and not _means_contents(place.path):  # noqa: ASYNC240
+        local /= posixpath.basename(place.path.rstrip("/"))
+    async with _borrowed(kube, place.namespace, disk.claim, False, seconds, progress) as shell:
+        # A journal cannot be replayed on a read-only disk.
+        found = await shell.run(f"""{_FIND_DISK}
+if {_IS_BLANK}; then {_no_filesystem(place)}; fi
+mount -r "$disk" {_MOUNT} 2>/dev/null || {{ mount -ro norecovery "$disk" {_MOUNT}; echo unclean; }}
+{_inside(place.path)}
+if [ -d "$path" ]; then echo folder
+elif [ ! -f "$path" ]; then echo {quote(f"{place.path}: no such file or folder on the volume")} >&2; exit 1
+fi""")
+        left_out = (
+            ["the latest changes, as the volume was not shut down cleanly"] if "unclean" in found else []
+        )
+        with _naming_files():
+            if "folder" in found:
+                left_out += await _fetch_folder(shell, place.path, local, meter)
+            else:
+                await _fetch_file(shell, place.path, local, meter)
+    return meter.total, left_out
+
+
+async def _fetch_folder(shell: Shell, path: str, folder: Path, meter: "_Meter") -> list[str]:
+    def receive(_: IO[bytes], stdout: IO[bytes]) -> list[str]:
+        folder.mkdir(parents=True, exist_ok=True)
+        return archives.unpack(archives.counted(stdout, meter.add), folder)
+
+    script = f'{_inside(path)}tar --create --directory "$path" --hard-dereference --exclude=./lost+found .'
+    return await shell.converse(script, receive)
+
+
+async def _fetch_file(shell: Shell, path: str, file: Path, meter: "_Meter") -> None:
+    """A copy that breaks off leaves the file as it was."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=file.parent, prefix=".gridwire-") as folder:
+        partial = Path(folder, file.name)
+
+        def receive(_: IO[bytes], stdout: IO[bytes]) -> None:
+            if not (mode := stdout.readline(8).strip()):
+                raise EOFError
+            with partial.open("wb") as copy:
+                shutil.copyfileobj(archives.counted(stdout, meter.add), copy)
+            partial.chmod(int(mode, 8) & 0o755 | 0o600)
+
+        await shell.converse(f'{_inside(path)}stat -c %a "$path"; cat "$path"', receive)
+        partial.replace(file)  # noqa: ASYNC240
+
+
+def _no_filesystem(place: Place) -> str:
+    return f"echo {quote(f'volume {place.volume} holds no file system')} >&2; exit 1"
+
+
+@contextlib.contextmanager
+def _naming_files() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise GridwireError(f"{error.filename or 'the copy'}: {error.strerror}") from error
+
+
+class _Meter:
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._reported = time.monotonic()
+        self.total = 0
+
+    def add(self, count: int) -> None:
+        self.total += count
+        if time.monotonic() > self._reported + _REPORT_SECONDS:
+            self._reported = time.monotonic()
+            self._progress(f"{self.total / 2**20:.1f} MiB so far")

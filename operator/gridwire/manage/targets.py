@@ -1,0 +1,45 @@
+"""Which instances a name on the command line means."""
+
+import re
+from collections.abc import Collection
+
+from gridwire.errors import GridwireError
+from gridwire.model.faults import suggestion
+
+_STEP = r"([A-Za-z][\w-]*)(?:\.(\d{1,9}))?"
+
+
+def select(instances: Collection[str], target: str | None) -> list[str]:
+    """`web` is every replica or copy of the member, and `web.0` the first alone.
+
+    The first copy of an assembly has no number in its instances' names, so `seat.0.desk` is `seat.desk`.
+    """
+    if target is None:
+        return sorted(instances, key=order)
+    is_path = re.fullmatch(rf"{_STEP}(?:\.{_STEP})*", target)
+    wanted = re.findall(_STEP, target)
+    if is_path and (found := [name for name in instances if _lies_in(name, wanted)]):
+        return sorted(found, key=order)
+    paths = {".".join(name.split(".")[:end]) for name in instances for end in range(1, name.count(".") + 2)}
+    raise GridwireError(f'no instance or member "{target}"{suggestion(target, sorted(paths))}')
+
+
+def select_one(instances: Collection[str], target: str | None) -> str:
+    found = select(instances, target)
+    if len(found) == 1:
+        return found[0]
+    if not found:
+        raise GridwireError("the Application has no instance yet")
+    shown = ", ".join(found[:8]) + (", ..." if len(found) > 8 else "")
+    raise GridwireError(f"name one of these {len(found)} instances: {shown}")
+
+
+def order(instance: str) -> list[tuple[str, int]]:
+    return [(name, int(number or 0)) for name, number in re.findall(_STEP, instance)]
+
+
+def _lies_in(instance: str, wanted: list[tuple[str, str]]) -> bool:
+    steps = order(instance)[: len(wanted)]
+    if steps and not wanted[-1][1]:
+        steps[-1] = (steps[-1][0], 0)
+    return steps == [(name, int(number or 0)) for name, number in wanted]
