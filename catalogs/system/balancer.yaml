@@ -82,11 +82,9 @@ spec:
           option httpchk GET {{ properties.health_path }}
           {% endif %}
           default-server check inter 2s fastinter 500ms downinter 250ms rise 1 fall 3
-          {% for output in ["out", "out2", "out3", "out4"] if terminals[output].connected %}
+          {% for output in ["out", "out2", "out3", "out4"] %}
           {% for peer in terminals[output].peers %}
-          server {{ output }}:{{ peer.name }} {{ peer.address }}:80
-          {% else %}
-          server {{ output }} {{ output }}:80
+          server {{ output }}:{{ peer.name }} {{ peer.address }}:{{ terminals[output].port }}
           {% endfor %}
           {% endfor %}
   hooks:

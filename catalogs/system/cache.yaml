@@ -8,6 +8,7 @@ spec:
     An HTTP cache in memory, on nginx. It honours Cache-Control, and says HIT, MISS or BYPASS in the header
     X-Cache. Requests with credentials or cookies are passed on and their answers are never kept. It uses up
     to a quarter of the appliance's memory.
+  delivery: live
   resources:
     cpu: {min: 50m, default: 100m, max: "16"}
     memory: {min: 192Mi, default: 256Mi, max: 64Gi}
@@ -40,7 +41,7 @@ spec:
         error_log /dev/console crit;
         worker_processes auto;
         worker_rlimit_nofile 16384;
-        worker_shutdown_timeout 5s;
+        worker_shutdown_timeout 15m;
         events { worker_connections 8192; }
         http {
           server_tokens off;
@@ -52,7 +53,7 @@ spec:
           server {
             listen in:80;
             location / {
-              proxy_pass http://out;
+              proxy_pass http://out:{{ terminals.out.port }};
               proxy_http_version 1.1;
               proxy_connect_timeout 5s;
               proxy_request_buffering off;
@@ -78,6 +79,7 @@ spec:
       echo "proxy_cache_path /run/cache keys_zone=memory:$((memory_kb / 64))k max_size=$((memory_kb / 4))k" \
         "inactive=1y use_temp_path=off;" >/run/cache.conf
     start: nginx
-    stop: start-stop-daemon --stop --oknodo --name nginx --retry QUIT/10/KILL/5
+    changed: nginx -s reload
+    stop: start-stop-daemon --stop --oknodo --name nginx --retry QUIT/5/KILL/5
     check: read -r pid </run/nginx.pid && kill -0 "$pid"
   readiness: {terminal: in}

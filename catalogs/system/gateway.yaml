@@ -7,6 +7,7 @@ spec:
   description: >-
     The way into an application, on nginx. It passes the listed TCP and UDP ports from `in` to the same ports
     of `out`, and nothing else.
+  delivery: live
   resources:
     cpu: {min: 50m, default: 100m, max: "8"}
     memory: {min: 128Mi, default: 192Mi, max: 8Gi}
@@ -44,7 +45,7 @@ spec:
         error_log /dev/console crit;
         worker_processes auto;
         worker_rlimit_nofile 16384;
-        worker_shutdown_timeout 5s;
+        worker_shutdown_timeout 15m;
         events { worker_connections 8192; }
         stream {
           {% for source in properties.allowed_sources.split() %}
@@ -62,5 +63,6 @@ spec:
         }
   hooks:
     start: nginx
-    stop: start-stop-daemon --stop --oknodo --name nginx --retry QUIT/10/KILL/5
+    changed: nginx -s reload
+    stop: start-stop-daemon --stop --oknodo --name nginx --retry QUIT/5/KILL/5
     check: read -r pid </run/nginx.pid && kill -0 "$pid"

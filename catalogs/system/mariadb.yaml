@@ -72,9 +72,9 @@ spec:
       END
     start: |
       read -r _ memory_kb _ </proc/meminfo
-      env -i /usr/sbin/mariadbd --innodb-buffer-pool-size="$((memory_kb / 3))K" >/dev/console 2>&1 &
+      env -i /usr/sbin/mariadbd --innodb-buffer-pool-size="$((memory_kb / 3))K" &
       until [ -S /run/mysqld/mysqld.sock ] && mariadb --execute 'DO 1' 2>/dev/null; do
-        kill -0 $! 2>/dev/null || { echo "MariaDB did not start: the console has its log"; exit 1; }
+        kill -0 $! 2>/dev/null
         sleep 0.2
       done
     stop: start-stop-daemon --stop --oknodo --name mariadbd --retry TERM/280

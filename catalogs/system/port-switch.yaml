@@ -7,6 +7,7 @@ spec:
   description: >-
     Sends each TCP or UDP port of `in` to one of eight outputs, on nginx. An output's property lists its ports,
     separated by spaces: `80` is TCP, `53/udp` is UDP, and `8080:80` takes port 8080 to port 80.
+  delivery: live
   resources:
     cpu: {min: 50m, default: 100m, max: "16"}
     memory: {min: 128Mi, default: 192Mi, max: 8Gi}
@@ -48,7 +49,7 @@ spec:
         error_log /dev/console crit;
         worker_processes auto;
         worker_rlimit_nofile 16384;
-        worker_shutdown_timeout 5s;
+        worker_shutdown_timeout 15m;
         events { worker_connections 8192; }
         stream {
           proxy_connect_timeout 5s;
@@ -66,5 +67,6 @@ spec:
         }
   hooks:
     start: nginx
-    stop: start-stop-daemon --stop --oknodo --name nginx --retry QUIT/10/KILL/5
+    changed: nginx -s reload
+    stop: start-stop-daemon --stop --oknodo --name nginx --retry QUIT/5/KILL/5
     check: read -r pid </run/nginx.pid && kill -0 "$pid"

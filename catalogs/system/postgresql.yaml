@@ -7,6 +7,7 @@ spec:
   description: >-
     PostgreSQL 15. At each start it creates the user and the database if they are missing, and sets the
     password. The superuser can log in only from inside the appliance.
+  delivery: live
   resources:
     cpu: {min: 100m, default: 500m, max: "64"}
     memory: {min: 256Mi, default: 512Mi, max: 512Gi}
@@ -16,7 +17,7 @@ spec:
     database: {default: app, pattern: '[A-Za-z_][A-Za-z0-9_-]{0,62}', description: The database to create.}
     user: {default: app, pattern: '[A-Za-z_][A-Za-z0-9_-]{0,62}', description: Its owner.}
     password: {secret: true, pattern: '(?s).+', description: The owner's password.}
-    max_connections: {type: integer, default: 100, min: 10, max: 10000, description: Clients served at once.}
+    max_connections: {type: integer, default: 100, min: 10, max: 10000, description: Clients served at once. A change restarts the server.}
   volumes:
     data: {type: placeholder, mount: /srv/data, mandatory: true, description: The databases.}
     boot:
@@ -42,6 +43,10 @@ spec:
         max_connections = {{ properties.max_connections }}
         max_wal_size = 256MB
         min_wal_size = 32MB
+        logging_collector = on
+        log_directory = '/var/log/postgresql'
+        log_filename = '%a.log'
+        log_truncate_on_rotation = on
         log_checkpoints = off
         log_min_error_statement = panic
     /etc/postgresql/pg_hba.conf:
@@ -53,6 +58,36 @@ spec:
       content: |
         local root postgres
         local postgres postgres
+    /usr/local/sbin/database:
+      mode: "0755"
+      content: |
+        #!/bin/sh -e
+        # Usage: database start | stop | update
+        PATH=/usr/lib/postgresql/15/bin:$PATH
+        as_postgres="setpriv --reuid postgres --regid postgres --clear-groups env -i PATH=$PATH"
+        sql() { psql -X -q -U postgres -v ON_ERROR_STOP=1 -v VERBOSITY=terse "$@"; }
+        [ "$1" = stop ] || [ "$user" != postgres ] || { echo "user: postgres is the superuser; choose another"; exit 1; }
+        case $1 in
+        start)
+          read -r _ memory_kb _ </proc/meminfo
+          $as_postgres postgres --config-file=/etc/postgresql/postgresql.conf --shared-buffers="$((memory_kb / 4))kB" &
+          # After a power cut the old server's file says "ready" too.
+          until busybox awk "NR == 1 { pid = \$1 } END { exit !(pid == $! && /^ready/) }" /srv/data/postgresql/postmaster.pid \
+            2>/dev/null && [ -S /run/postgresql/.s.PGSQL.5432 ]; do
+            kill -0 $! 2>/dev/null || { tail -n 5 "/var/log/postgresql/$(date +%a).log"; exit 1; }
+            busybox sleep 0.2
+          done
+          sql -f /etc/postgresql/accounts.sql ;;
+        stop)
+          $as_postgres pg_ctl stop --pgdata /srv/data/postgresql --mode fast --timeout 280 ;;
+        update)
+          if [ "$(sql -At -c 'SHOW max_connections')" = "$max_connections" ]; then
+            sql -f /etc/postgresql/accounts.sql
+          else
+            "$0" stop
+            "$0" start
+          fi ;;
+        esac
     /etc/postgresql/accounts.sql:
       content: |
         \getenv user user
@@ -64,7 +99,6 @@ spec:
           WHERE NOT EXISTS (SELECT FROM pg_database WHERE datname = :'database') \gexec
   hooks:
     configure: |
-      [ "$user" != postgres ] || { echo "user: postgres is the superuser; choose another name"; exit 1; }
       cd /srv/data
       if [ ! -e postgresql ]; then
         # A power cut must leave a whole cluster or none.
@@ -76,19 +110,9 @@ spec:
       fi
       [ "$(stat -c %U postgresql)" = postgres ] || chown -R postgres: postgresql
       install -d -o postgres -g postgres /run/postgresql
-    start: |
-      read -r _ memory_kb _ </proc/meminfo
-      cd /
-      setpriv --reuid postgres --regid postgres --clear-groups env -i /usr/lib/postgresql/15/bin/postgres \
-        --config-file=/etc/postgresql/postgresql.conf --shared-buffers="$((memory_kb / 4))kB" >/dev/console 2>&1 &
-      until grep -qs '^ready' /srv/data/postgresql/postmaster.pid && [ -S /run/postgresql/.s.PGSQL.5432 ]; do
-        kill -0 $! 2>/dev/null || { echo "PostgreSQL did not start: the console has its log"; exit 1; }
-        sleep 0.2
-      done
-      /usr/lib/postgresql/15/bin/psql -X -q -U postgres -v ON_ERROR_STOP=1 -v VERBOSITY=terse -f /etc/postgresql/accounts.sql
-    stop: |
-      setpriv --reuid postgres --regid postgres --clear-groups \
-        /usr/lib/postgresql/15/bin/pg_ctl stop --pgdata /srv/data/postgresql --mode fast --timeout 280
+    start: database start
+    changed: database update
+    stop: database stop
     check: read -r pid </srv/data/postgresql/postmaster.pid && kill -0 "$pid"
   readiness: {terminal: in}
   stopTimeout: 5m

@@ -7,6 +7,7 @@ spec:
   description: >-
     Sorts HTTP requests by their path, on nginx. A request leaves by the first output whose pattern matches,
     or by `aux` if none does.
+  delivery: live
   resources:
     cpu: {min: 50m, default: 100m, max: "16"}
     memory: {min: 128Mi, default: 192Mi, max: 8Gi}
@@ -40,7 +41,7 @@ spec:
         error_log /dev/console crit;
         worker_processes auto;
         worker_rlimit_nofile 16384;
-        worker_shutdown_timeout 5s;
+        worker_shutdown_timeout 15m;
         events { worker_connections 8192; }
         http {
           server_tokens off;
@@ -59,14 +60,15 @@ spec:
             proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;
             {% for number in "1234" if properties["pattern" ~ number] %}
             location ~ "{{ properties["pattern" ~ number] | replace("\\", "\\\\") | replace('"', '\\"') }}" {
-              proxy_pass http://out{{ number }};
+              proxy_pass http://out{{ number }}:{{ terminals["out" ~ number].port }};
             }
             {% endfor %}
-            location / { {{ "proxy_pass http://aux" if terminals.aux.connected else "return 404" }}; }
+            location / { {{ "proxy_pass http://aux:" ~ terminals.aux.port if terminals.aux.connected else "return 404" }}; }
           }
         }
   hooks:
     start: nginx
-    stop: start-stop-daemon --stop --oknodo --name nginx --retry QUIT/10/KILL/5
+    changed: nginx -s reload
+    stop: start-stop-daemon --stop --oknodo --name nginx --retry QUIT/5/KILL/5
     check: read -r pid </run/nginx.pid && kill -0 "$pid"
   readiness: {terminal: in}

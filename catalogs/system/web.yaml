@@ -154,19 +154,17 @@ spec:
         env[PGUSER] = $db_user
         env[PGPASSWORD] = $db_password
         {% endif %}
-    /usr/local/sbin/mount-shared:
-      mode: "0755"
-      template: |
-        #!/bin/sh -e
-        {% if terminals.fs.connected %}
-        mkdir -p /srv/shared
-        until mountpoint -q /srv/shared; do
-          address=$(getent hosts fs | awk '{ print $1; exit }')
-          mount -t cifs //fs/share /srv/shared -o "ip=$address,sec=none,uid=33,gid=33,nosuid,nodev,echo_interval=10" || sleep 1
-        done
-        {% endif %}
   hooks:
-    configure: /usr/local/sbin/mount-shared
+    configure: |
+      [ -n "$GRIDWIRE_PEERS_fs" ] && ! mountpoint -q /srv/shared || exit 0
+      mkdir -p /srv/shared
+      # The server may still be booting.
+      for _ in $(seq 120); do
+        mount -t cifs "//${GRIDWIRE_PEERS_fs%% *}/share" /srv/shared \
+          -o sec=none,uid=33,gid=33,nosuid,nodev,echo_interval=10 && exit
+        sleep 1
+      done
+      exit 1
     start: |
       php-fpm8.2 --fpm-config /etc/php/fpm.conf
       nginx

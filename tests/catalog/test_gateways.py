@@ -1,0 +1,131 @@
+"""In real guests: linux, gateway, port-switch, output-gateway, network-gateway, redis and the tutorial's class.
+
+The world outside is a web server that the test starts in the sandbox's own network.
+"""
+
+import re
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from gridwire.sandbox.layout import OUTSIDE_ADDRESS, OUTSIDE_NAME
+from tests.catalog.support import AWKWARD, manifests, running
+
+TUTORIAL = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text()
+CLASS, WIRING = re.findall(r"```yaml\n(.*?)```", TUTORIAL, re.DOTALL)
+OUTSIDE_PORT = 18080
+GET = "wget -q -T 20 -O-"
+GATEWAYS = f"""
+apiVersion: gridwire.io/v1alpha1
+kind: Application
+metadata: {{name: gateways}}
+spec:
+  volumes:
+    keys: {{size: 64Mi}}
+  members:
+    front: {{class: system/gateway, properties: {{tcp_ports: 80 7000, udp_ports: "53"}}}}
+    ports: {{class: system/port-switch, properties: {{out1_ports: "7000:6379", out2_ports: 80 81 53/udp}}}}
+    redis: {{class: system/redis, volumes: {{data: keys}}}}
+    exit: {{class: system/output-gateway, properties: {{remote_host: {OUTSIDE_NAME}, remote_port: {OUTSIDE_PORT},
+      tcp_ports: 80 81, udp_ports: "53"}}}}
+    router: {{class: system/network-gateway, properties: {{denied_networks: 10.0.0.0/8}}}}
+  connections:
+    - {{from: front.out, to: ports.in}}
+    - {{from: ports.out1, to: redis.in}}
+    - {{from: ports.out2, to: exit.in}}
+    - {{from: client.net, to: router.in}}
+  expose:
+    www: {{to: front.in, ports: [{{port: 80}}, {{port: 81}}, {{port: 7000}}]}}
+"""
+SERVER = f"""
+import http.server, socket, threading
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.wfile.write(b"HTTP/1.0 200 OK\\r\\n\\r\\noutside")
+
+threading.Thread(target=http.server.HTTPServer(("", {OUTSIDE_PORT}), Handler).serve_forever).start()
+udp = socket.socket(type=socket.SOCK_DGRAM)
+udp.bind(("", {OUTSIDE_PORT}))
+while True:
+    data, sender = udp.recvfrom(100)
+    udp.sendto(data.upper(), sender)
+"""
+
+
+@pytest.fixture(scope="module")
+def lab(guest_cluster):
+    (application,), (tutorial,) = manifests(GATEWAYS), manifests(WIRING)
+    spec = application["spec"]
+    spec["members"] |= tutorial["spec"]["members"]
+    spec["connections"] += tutorial["spec"]["connections"]
+    spec["members"]["redis"]["properties"] = {"password": AWKWARD}
+    outside = guest_cluster.in_node(
+        "nsenter", f"--net={guest_cluster.outside_netns}", sys.executable, "-c", SERVER
+    )
+    with subprocess.Popen(outside) as server:
+        try:
+            with running(guest_cluster, [*manifests(CLASS), application]) as lab:
+                yield lab
+        finally:
+            server.kill()
+
+
+def connect(lab, port):
+    return socket.create_connection(("127.0.0.1", int(lab.url(port=port).rpartition(":")[2])), timeout=60)
+
+
+def redis(lab, *commands):
+    with connect(lab, 7000) as connection:
+        for command in (*commands, ["QUIT"]):
+            words = [word.encode() for word in command]
+            connection.sendall(
+                b"*%d\r\n" % len(words) + b"".join(b"$%d\r\n%s\r\n" % (len(w), w) for w in words)
+            )
+        return connection.makefile().read().splitlines()[:-1]
+
+
+def test_the_tutorials_class_is_short_and_answers_as_the_page_says(lab):
+    assert len(CLASS.splitlines()) < 30
+    command, output = re.search(r"```console\n# (.*)\n(.*)\n", TUTORIAL).groups()
+    assert lab.shell("client.0", command) == output
+
+
+def test_tcp_passes_the_gateway_the_port_switch_and_the_output_gateway(lab):
+    assert lab.request().data == b"outside"
+
+
+def test_udp_passes_them_too(lab):
+    assert (
+        lab.shell("front.0", "exec 3<>/dev/udp/in/53; printf hello >&3; timeout 20 head -c 5 <&3") == "HELLO"
+    )
+
+
+def test_the_gateway_passes_only_its_ports(lab):
+    assert lab.shell("front.0", f"{GET} http://out:81/") == "outside"
+    assert not lab.succeeds("front.0", f"{GET} http://in:81/")
+
+
+def test_redis_wants_its_password_and_keeps_keys_when_it_is_killed(lab):
+    login = ["AUTH", AWKWARD]
+    assert redis(lab, ["GET", "key"])[0].startswith("-NOAUTH")
+    assert redis(lab, login, ["SET", "key", "kept"]) == ["+OK", "+OK"]
+    lab.shell("redis.0", "killall -9 redis-server")
+    lab.namespace.wait(lambda: redis(lab, login, ["GET", "key"]) == ["+OK", "$4", "kept"])
+
+
+def test_the_network_gateway_resolves_and_routes_for_its_client(lab):
+    assert lab.shell("client.0", f"{GET} http://{OUTSIDE_NAME}:{OUTSIDE_PORT}/") == "outside"
+    assert not lab.succeeds("cache.0", f"wget -q -T 2 -O- http://{OUTSIDE_ADDRESS}:{OUTSIDE_PORT}/")
+
+
+def test_gateways_refuse_what_they_are_told_to(lab):
+    front, router = {"allowed_sources": "192.0.2.1"}, {"denied_networks": OUTSIDE_ADDRESS}
+    lab.change(members={"front": {"properties": front}, "router": {"properties": router}})
+    lab.wait_ready()
+    assert not lab.succeeds("client.0", f"{GET} http://{OUTSIDE_ADDRESS}:{OUTSIDE_PORT}/")
+    assert lab.succeeds("client.0", f"getent ahostsv4 {OUTSIDE_NAME}")
+    lab.namespace.wait(lambda: not lab.succeeds("front.0", f"{GET} http://in/"))
