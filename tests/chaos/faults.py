@@ -15,14 +15,14 @@ from tests.chaos.world import CHILD_KINDS, World
 from tests.controller import shop
 
 WEIGHTS = {
-    "kill_operator": 24,
-    "inject_errors": 30,
-    "delete_unwatched": 20,
-    "kill_leader": 7,
-    "freeze_leader": 7,
-    "restore_application": 4,
-    "restore_everything": 4,
-    "restart_api_server": 4,
+    "kill_operator": 18,
+    "inject_errors": 42,
+    "delete_unwatched": 25,
+    "kill_leader": 3,
+    "freeze_leader": 4,
+    "restore_application": 3,
+    "restore_everything": 3,
+    "restart_api_server": 2,
 }
 _WRITES_IN = {"create": 36, "rollout": 20, "rotate": 20, "scale": 8, "power": 8, "delete": 5}
 _FLAGS = ("--lease-seconds", "2", "--watch-seconds", "20")

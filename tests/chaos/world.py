@@ -100,6 +100,7 @@ class World:
             ready = condition(application, "Ready")
             assert ready["observedGeneration"] == application["metadata"]["generation"]
             assert ready["reason"] == ("Running" if self.is_running else "Stopped"), ready
+            assert len(application["status"]["instances"]) == len(self.instances)
             assert labels.FINALIZER in application["metadata"]["finalizers"]
         else:
             assert application is None

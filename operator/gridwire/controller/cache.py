@@ -81,6 +81,8 @@ class Shelf:
         self.scope = scope
         self.names_only = names_only
         self.filled = asyncio.Event()
+        self.is_refused = False
+        """The operator may not read this namespace, so the shelf tells nothing of it."""
         self.last_heard = time.monotonic()
         self.position = 0
         """The resourceVersion that the watch has reached."""
@@ -134,6 +136,7 @@ class Shelf:
                 self._set(key, None)
         self._before_list, self._in_list = {}, set()
         self.position = self._listed_at = listed_at
+        self.is_refused = False
         self.filled.set()
 
     def add_event(self, change: str, obj: Object) -> None:
@@ -205,6 +208,9 @@ class Shelf:
 class Cache:
     def __init__(self, shelves: Iterable[Shelf]) -> None:
         self._shelves = {(shelf.kind, shelf.scope): shelf for shelf in shelves}
+        self._by_scope: dict[str, list[Shelf]] = {}
+        for shelf in self._shelves.values():
+            self._by_scope.setdefault(shelf.scope, []).append(shelf)
 
     def shelf(self, kind: Kind, namespace: str) -> Shelf:
         return self._shelves[(kind, "") if (kind, "") in self._shelves else (kind, namespace)]
@@ -213,6 +219,9 @@ class Cache:
         """None too in a namespace that is not watched."""
         shelf = self._shelves.get((kind, "")) or self._shelves.get((kind, namespace))
         return shelf.get(namespace, name) if shelf else None
+
+    def can_see(self, namespace: str) -> bool:
+        return not any(shelf.is_refused for shelf in self._by_scope.get(namespace, ()))
 
     def names(self, kind: Kind) -> list[tuple[str, str]]:
         return [key for shelf in self._shelves.values() if shelf.kind is kind for key in shelf]

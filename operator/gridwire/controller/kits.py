@@ -63,13 +63,13 @@ class Kits:
         address: str,
         path: str,
         max_bytes: int,
-        seconds: float = ANSWER_SECONDS,
+        seconds: float | None = None,
         headers: Mapping[str, str] | None = None,
     ) -> str:
         if not is_pod_address(address):
             raise NoAnswer("the instance's address is not one that a pod can have")
         url = URL.build(scheme="http", host=address, port=KIT_PORT, path=path)
-        timeout = aiohttp.ClientTimeout(total=seconds)
+        timeout = aiohttp.ClientTimeout(total=seconds or ANSWER_SECONDS)
         body = bytearray()
         try:
             async with self._session.request(

@@ -2,7 +2,9 @@
 
 import asyncio
 import itertools
+import weakref
 from collections.abc import Callable, Sequence
+from http import HTTPStatus
 from typing import Any, NoReturn
 
 import aiohttp
@@ -14,11 +16,13 @@ from gridwire.controller.cache import Cache, Shelf
 from gridwire.controller.logs import log
 from gridwire.controller.options import Options
 from gridwire.kube.client import Client, path_of
-from gridwire.kube.errors import KubeError
+from gridwire.kube.errors import KubeError, api_error
 from gridwire.model import labels
 from gridwire.model.kinds import BY_NAME, Kind
 
 RETRY_SECONDS = 0.5
+
+_Tasks = weakref.WeakSet[asyncio.Task[Any]]
 
 
 async def follow(
@@ -27,9 +31,10 @@ async def follow(
     """kopf stops for good when a watch fails, so it is started again; that is also the periodic relist."""
     kinds = list(dict.fromkeys(shelf.kind for shelf in shelves))
     while True:
-        await _until_served(kube, kinds, options.scopes[0])
+        await _until_served(kube, kinds)
+        requesters: _Tasks = weakref.WeakSet()
         tasks = await kopf.spawn_tasks(
-            registry=_registry(kube, shelves, kinds),
+            registry=_registry(kube, shelves, kinds, _eavesdropper(shelves, requesters)),
             settings=_settings(options),
             standalone=True,
             clusterwide=not options.namespaces,
@@ -39,26 +44,27 @@ async def follow(
             on_spawned()
             await asyncio.wait(tasks, timeout=watching.until_relist(), return_when=asyncio.FIRST_COMPLETED)
         finally:
-            for task in tasks:
+            # When one watcher fails, kopf leaves the others running.
+            running = {*tasks, *requesters}
+            for task in running:
                 task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            await asyncio.gather(*running, return_exceptions=True)
         await asyncio.sleep(RETRY_SECONDS)
 
 
-async def _until_served(kube: Client, kinds: Sequence[Kind], scope: str) -> None:
+async def _until_served(kube: Client, kinds: Sequence[Kind]) -> None:
     """kopf looks for the kinds only once, and may not read CRDs to notice later ones."""
     for attempt in itertools.count():
         try:
-            await asyncio.gather(
-                *(kube.request("GET", path_of(kind, scope), {"limit": "1"}) for kind in kinds)
-            )
-            return
+            served = orjson.loads(await kube.request("GET", f"/apis/{labels.API_VERSION}"))["resources"]
+            if {kind.name for kind in kinds} <= {resource["kind"] for resource in served}:
+                return
+            problem = "some are missing"
         except KubeError as error:
-            if attempt % 60 == 0:
-                log.warning(
-                    "waiting for Gridwire's CRDs and the right to list them", extra={"error": str(error)}
-                )
-            await asyncio.sleep(RETRY_SECONDS)
+            problem = str(error)
+        if attempt % 60 == 0:
+            log.warning("waiting for Gridwire's CRDs", extra={"error": problem})
+        await asyncio.sleep(RETRY_SECONDS)
 
 
 def _settings(options: Options) -> kopf.OperatorSettings:
@@ -75,7 +81,9 @@ def _settings(options: Options) -> kopf.OperatorSettings:
     return settings
 
 
-def _registry(kube: Client, shelves: Sequence[Shelf], kinds: Sequence[Kind]) -> kopf.OperatorRegistry:
+def _registry(
+    kube: Client, shelves: Sequence[Shelf], kinds: Sequence[Kind], middleware: aiohttp.ClientMiddlewareType
+) -> kopf.OperatorRegistry:
     registry = kopf.OperatorRegistry()
     cache = Cache(shelves)
     logins = itertools.count()
@@ -85,7 +93,7 @@ def _registry(kube: Client, shelves: Sequence[Shelf], kinds: Sequence[Kind]) -> 
         if next(logins):
             await asyncio.sleep(RETRY_SECONDS)
             await asyncio.to_thread(kube.credentials.reload)
-        session = kube.new_session(_eavesdropper(shelves))
+        session = kube.new_session(middleware)
         return kopf.AiohttpSession(server=kube.credentials.server, aiohttp_session=session)
 
     async def on_event(event: kopf.RawEvent, **_: Any) -> None:
@@ -99,13 +107,15 @@ def _registry(kube: Client, shelves: Sequence[Shelf], kinds: Sequence[Kind]) -> 
     return registry
 
 
-def _eavesdropper(shelves: Sequence[Shelf]) -> aiohttp.ClientMiddlewareType:
+def _eavesdropper(shelves: Sequence[Shelf], requesters: _Tasks) -> aiohttp.ClientMiddlewareType:
     """kopf tells handlers neither where a list ends nor that a watch lives. Its requests show both."""
     by_path = {path_of(shelf.kind, shelf.scope): shelf for shelf in shelves}
 
     async def middleware(
         request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
     ) -> aiohttp.ClientResponse:
+        if task := asyncio.current_task():
+            requesters.add(task)
         path, query = request.url.path, request.url.query
         shelf = next((shelf for end, shelf in by_path.items() if path.endswith(end)), None)
         if shelf is None:
@@ -114,7 +124,12 @@ def _eavesdropper(shelves: Sequence[Shelf]) -> aiohttp.ClientMiddlewareType:
             shelf.begin_list()
             metrics.LISTS.labels(shelf.kind.name).inc()
         response = await send(request)
+        while response.status == HTTPStatus.FORBIDDEN and shelf.scope:
+            # kopf would stop watching every other namespace too.
+            await watching.bear_refusal(shelf, api_error(response.status, await response.read()))
+            response = await send(request)
         if response.ok and "watch" in query:
+            shelf.is_refused = False
             shelf.heard()
         elif response.ok:
             shelf.add_page(orjson.loads(await response.read()))

@@ -104,6 +104,8 @@ class Term:
         if entry is None:
             self._forget(key)
             return Outcome("gone")
+        if not self._cache.can_see(key.namespace):
+            return Outcome("waiting", failed=True)
         try:
             if key.kind is not APPLICATION:
                 return await self._judge(key, entry)

@@ -10,7 +10,7 @@ from gridwire.controller.cache import Shelf
 from gridwire.controller.logs import log
 from gridwire.controller.queue import back_off
 from gridwire.kube.client import Client
-from gridwire.kube.errors import Expired, KubeError, NotFound, Unreachable
+from gridwire.kube.errors import Expired, Forbidden, KubeError, NotFound, Unreachable
 from gridwire.model import labels
 
 RELIST_SECONDS = 3600
@@ -34,11 +34,26 @@ async def follow(kube: Client, shelf: Shelf, watch_seconds: int) -> NoReturn:
             shelf.add_page({"items": [], "metadata": {"resourceVersion": "0"}})
             await asyncio.sleep(min(ABSENT_KIND_SECONDS, watch_seconds))
         except KubeError as error:
+            if isinstance(error, Forbidden) and shelf.scope:
+                await bear_refusal(shelf, error)
+                continue
             if not failures and not isinstance(error, Expired):
                 fields = {"kind": shelf.kind.name, "namespace": shelf.scope, "error": str(error)}
                 log.warning("watch failed", extra=fields)
             await asyncio.sleep(min(back_off(failures), LONGEST_RETRY_SECONDS))
             failures += 1
+
+
+async def bear_refusal(shelf: Shelf, error: KubeError) -> None:
+    """Whoever runs a listed namespace can delete it or the operator's Role there. The others must go on."""
+    if not shelf.is_refused:
+        log.warning(
+            "watch refused", extra={"kind": shelf.kind.name, "namespace": shelf.scope, "error": str(error)}
+        )
+    shelf.is_refused = True
+    shelf.heard()
+    shelf.filled.set()
+    await asyncio.sleep(LONGEST_RETRY_SECONDS)
 
 
 def _selector(shelf: Shelf) -> str:

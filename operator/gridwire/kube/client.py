@@ -126,10 +126,12 @@ class Client(Transport):
     async def create(self, kind: Kind, namespace: str, body: Object, *, dry_run: bool = False) -> Object:
         return await self._write("POST", path_of(kind, namespace), body, _write_options(dry_run))
 
-    async def replace(self, kind: Kind, namespace: str, body: Object, *, subresource: str = "") -> Object:
+    async def replace(
+        self, kind: Kind, namespace: str, body: Object, *, subresource: str = "", dry_run: bool = False
+    ) -> Object:
         """Raises Conflict unless the body's resourceVersion is the current one."""
         path = path_of(kind, namespace, body["metadata"]["name"], subresource)
-        return await self._write("PUT", path, body, _STRICT)
+        return await self._write("PUT", path, body, _write_options(dry_run))
 
     async def patch(
         self, kind: Kind, namespace: str, name: str, changes: Object, *, subresource: str = ""

@@ -1,0 +1,191 @@
+"""The API client: its verbs on the real API server, and its credentials and retries on a stand-in."""
+
+import json
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
+
+from gridwire.kube import client as api
+from gridwire.kube import errors, live, transport
+from gridwire.kube.client import Client
+from gridwire.kube.credentials import Credentials
+from gridwire.model.kinds import APPLICATION, CONFIG_MAP
+from gridwire.planner.plan import plan
+from tests.controller import shop
+
+
+def config_map(name, **fields):
+    return {
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "metadata": {"name": name, "labels": {"a": "b"}},
+        **fields,
+    }
+
+
+def write_kubeconfig(path, server="https://cluster.example", context="main", cluster=None, **user):
+    config = {
+        "current-context": context,
+        "contexts": [{"name": context, "context": {"cluster": "c", "user": "u", "namespace": context}}],
+        "clusters": [{"name": "c", "cluster": {"server": server, **(cluster or {})}}],
+        "users": [{"name": "u", "user": user}],
+    }
+    path.write_text(json.dumps(config))
+    return path
+
+
+@pytest.fixture
+async def kube(cluster):
+    async with Client.from_kubeconfig(cluster.kubeconfig) as kube:
+        yield kube
+
+
+async def test_writes_are_strict_and_keep_their_preconditions(kube, namespace):
+    where = (CONFIG_MAP, namespace.name)
+    first = await kube.create(*where, config_map("x"))
+    await kube.apply(*where, config_map("x", data={"k": "é"}))
+    for stale in (
+        kube.create(*where, config_map("x")),
+        kube.replace(*where, first),
+        kube.delete(*where, "x", uid="u"),
+    ):
+        with pytest.raises(errors.Conflict):
+            await stale
+    with pytest.raises(errors.ApiError, match='unknown field "dta"'):
+        await kube.create(*where, config_map("y", dta={}))
+    with pytest.raises(errors.KubeError, match="not a valid name"):
+        await kube.delete(*where, "")
+    assert (await kube.patch(*where, "x", {"data": {"j": "1"}}))["data"] == {"k": "é", "j": "1"}
+    await kube.delete(*where, "x", uid=first["metadata"]["uid"])
+    assert await kube.find(*where, "x") is None
+
+
+async def test_lists_are_paged_and_watches_take_large_objects(kube, namespace, monkeypatch):
+    monkeypatch.setattr(api, "PAGE_SIZE", 2)
+    where = (CONFIG_MAP, namespace.name)
+    made = [await kube.create(*where, config_map(name, data={"k": name * 500_000})) for name in "abc"]
+    assert await kube.list(*where, labels="a=b") == made
+    events = kube.watch(*where, since=made[0]["metadata"]["resourceVersion"], labels="a=b")
+    assert await anext(events) == ("ADDED", made[1])
+    await events.aclose()
+
+
+async def test_a_live_reading_plans_what_the_operator_did(kube, running_shop):
+    shop.settle(running_shop, 0.1)
+    observed = await live.read_observed(kube, await kube.get(APPLICATION, running_shop.name, "shop"))
+    settings = await live.read_settings(kube)
+    planned = plan(observed, await live.read_desired(kube, observed, settings), datetime.now(UTC))
+    assert (planned.actions, planned.status) == ([], observed.application["status"])
+    edited = shop.objects()["shop-keys"] | {"stringData": {"api": "other"}}
+    edited["metadata"]["namespace"] = running_shop.name
+    assert plan(
+        observed, await live.read_desired(kube, observed, settings, [edited]), datetime.now(UTC)
+    ).actions
+
+
+async def test_overload_is_retried_and_a_rotated_token_is_read_again(tmp_path, monkeypatch):
+    token, codes, pauses = tmp_path / "token", [429, 503, 200, *[500] * transport.ATTEMPTS], []
+
+    async def serve(request):
+        code = codes.pop(0) if request.headers["Authorization"] == "Bearer new" else 401
+        return web.json_response({"message": "busy"}, status=code, headers={"Retry-After": "7"})
+
+    monkeypatch.setattr(
+        transport, "_pause", lambda *cause, pause=transport._pause: pauses.append(pause(*cause)) or 0
+    )
+    token.write_text("old\n")
+    async with RawTestServer(serve) as server:
+        path = write_kubeconfig(tmp_path / "config", str(server.make_url("/")), tokenFile="token")
+        async with Client.from_kubeconfig(path) as kube:
+            token.write_text("new\n")
+            await kube.get(CONFIG_MAP, "a", "x")
+            assert pauses == [7, 7]
+            with pytest.raises(errors.Unavailable, match="busy"):
+                await kube.get(CONFIG_MAP, "a", "x")
+    assert codes == []
+
+
+async def test_the_server_is_verified(cluster, tmp_path):
+    server = f"https://127.0.0.1:{cluster.ports.apiserver}"
+    async with Client.from_kubeconfig(write_kubeconfig(tmp_path / "config", server, token="t")) as kube:
+        with pytest.raises(errors.Unreachable, match="certificate verify failed"):
+            await kube.get(CONFIG_MAP, "a", "x")
+
+
+async def test_a_client_certificate_is_presented(cluster, tmp_path):
+    """etcd answers no one without one."""
+    files = {
+        "client-certificate": str(cluster.pki / "server.crt"),
+        "client-key": str(cluster.pki / "server.key"),
+    }
+    authority = {"certificate-authority": str(cluster.pki / "ca.crt")}
+    path = write_kubeconfig(
+        tmp_path / "config", f"https://127.0.0.1:{cluster.ports.etcd}", cluster=authority, **files
+    )
+    async with Client.from_kubeconfig(path) as kube:
+        assert b"etcdserver" in await kube.request("GET", "/version")
+
+
+def test_the_first_of_several_kubeconfigs_wins(tmp_path, monkeypatch):
+    first = write_kubeconfig(tmp_path / "1", "https://first.example", "one", token="a", **{"as": "guest"})
+    second = write_kubeconfig(tmp_path / "2", "https://second.example", "two", token="b")
+    monkeypatch.setenv("KUBECONFIG", f"{tmp_path / 'absent'}:{first}:{second}")
+    access = Credentials.from_kubeconfig().access
+    assert (access.server, access.namespace) == ("https://first.example", "one")
+    assert access.headers == [("Authorization", "Bearer a"), ("Impersonate-User", "guest")]
+    assert Credentials.from_kubeconfig(context="two").namespace == "two"
+
+
+def test_an_exec_plugin_gives_the_token(tmp_path):
+    version = "client.authentication.k8s.io/v1"
+    answer = json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": {"token": "t"}})
+    path = write_kubeconfig(
+        tmp_path / "config", exec={"apiVersion": version, "command": "echo", "args": [answer]}
+    )
+    assert Credentials.from_kubeconfig(path).access.headers == [("Authorization", "Bearer t")]
+    write_kubeconfig(path, exec={"apiVersion": version, "command": "false"})
+    with pytest.raises(errors.KubeError, match="plugin gave no credentials"):
+        Credentials.from_kubeconfig(path)
+
+
+def test_a_pod_uses_its_service_account(cluster, tmp_path, monkeypatch):
+    from kubernetes.config import incluster_config
+
+    for name, text in (
+        ("token", "t"),
+        ("namespace", "home"),
+        ("ca.crt", (cluster.pki / "ca.crt").read_text()),
+    ):
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(incluster_config, "SERVICE_TOKEN_FILENAME", str(tmp_path / "token"))
+    monkeypatch.setattr(incluster_config, "SERVICE_CERT_FILENAME", str(tmp_path / "ca.crt"))
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "cluster.example")
+    monkeypatch.setenv("KUBERNETES_SERVICE_PORT", "443")
+    access = Credentials.in_cluster().access
+    assert (access.server, access.namespace) == ("https://cluster.example:443", "home")
+    assert access.headers == [("Authorization", "bearer t")]
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("", "no current-context"),
+        ("current-context: gone", 'no context "gone"'),
+        ("users:\n- token: 'hunter2\n", "not valid YAML at line"),
+        ("current-context: a\ncontexts: hunter2", "wrong type"),
+    ],
+)
+def test_a_bad_kubeconfig_is_explained_and_not_quoted(tmp_path, text, complaint):
+    (tmp_path / "config").write_text(text)
+    with pytest.raises(errors.KubeError, match=complaint) as raised:
+        Credentials.from_kubeconfig(tmp_path / "config")
+    assert "hunter2" not in str(raised.value)
+
+
+def test_the_client_imports_no_heavy_library():
+    code = "import sys, gridwire.kube.live; print({'kubernetes', 'pydantic', 'kopf'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
