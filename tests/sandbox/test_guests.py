@@ -73,11 +73,13 @@ def lab(guest_cluster):
             devices={"disks": disks, "filesystems": [{"name": "live", "virtiofs": {}}]},
             domain={"firmware": {"uuid": UUID}},
         )
-        lab.apply(server, guest("left"), guest("right"))
+        probe = {"httpGet": {"port": 80}, "periodSeconds": 1, "timeoutSeconds": 30}
+        lab.apply(server, guest("left"), guest("right", readinessProbe=probe))
         for name, number in HOSTS.items():
             lab.shell(
                 name,
-                "for n in 0 1 2; do busybox ip link set eth$n up; done; "
+                # The image's kit would go on looking for a configuration, which these VMs lack.
+                "busybox killall bootstrap; for n in 0 1 2; do busybox ip link set eth$n up; done; "
                 f"busybox ip address add 198.18.0.{number}/24 dev eth1; "
                 f"busybox ip address add 198.18.1.{number}/24 dev eth2; "
                 "busybox ip address add 10.0.2.2/24 dev eth0; busybox ip route add default via 10.0.2.1; "
@@ -161,6 +163,40 @@ def test_a_service_is_published_resolved_and_subject_to_policy(lab):
     assert lab.shell("left", f"{GET} {address}:8080") == "right"
 
 
+def test_the_first_probe_comes_ten_seconds_after_power_on(lab):
+    lab.wait_condition("vm", "right")
+    boot, ready = (
+        record["time"] for record in lab.power_events("boot", "ready") if record["name"] == "right"
+    )
+    assert ready - boot > 9.9
+
+
+def test_qemu_starts_a_sealed_machine_with_efi_and_other_buses(lab):
+    volumes = [{"name": name, "emptyDisk": {"capacity": "1Mi"}} for name in ("sata", "scsi")]
+    volumes += [{"name": "answers", "sysprep": {"configMap": {"name": "answers"}}}]
+    volumes += [{"name": "seed", "cloudInitNoCloud": {"userData": "#cloud-config"}}]
+    devices = {
+        "disks": [
+            *({"name": bus, "disk": {"bus": bus}} for bus in ("sata", "scsi")),
+            {"name": "answers", "cdrom": {}},
+        ],
+        "interfaces": [{"name": "wire", "bridge": {}, "model": "e1000e"}],
+    }
+    spec = {
+        "networks": [{"name": "wire", "multus": {"networkName": "clients"}}],
+        "domain": {"firmware": {"bootloader": {"efi": {"secureBoot": False}}}},
+        "terminationGracePeriodSeconds": 0,
+    }
+    lab.apply(
+        config_map("answers", **{"unattend.xml": "<x/>"}),
+        machine("sealed", *volumes, devices=devices, **spec),
+    )
+    lab.wait(lambda: "BdsDxe" in lab.console("sealed"), "the firmware to look for a boot disk")
+    assert "ipAddress" not in lab.get("vmi", "sealed")["status"]["interfaces"][0]
+    lab.delete("vm", "sealed")
+    lab.wait_gone("vm", "sealed")
+
+
 def test_only_declared_ports_lead_into_the_guest(lab):
     fetch = "import socket, sys; print(socket.socket().connect_ex((sys.argv[1], int(sys.argv[2]))))"
     lines = (
@@ -189,6 +225,6 @@ def test_a_restart_is_graceful_and_a_clone_outlives_its_source(lab):
     lab.cluster.api.request(
         "PUT", f"/apis/subresources.kubevirt.io/v1/namespaces/{lab}/virtualmachines/left/restart"
     )
-    lab.wait(lambda: len(lab.power_events("boot")) == len(HOSTS) + 1)
+    lab.wait(lambda: [record["name"] for record in lab.power_events("boot")].count("left") == 2)
     assert [record["name"] for record in lab.power_events("off")] == ["left"]
     assert lab.shell("left", "cat /srv/unsynced") == "kept"

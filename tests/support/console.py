@@ -1,5 +1,6 @@
 """A guest's serial line and ports, through KubeVirt's subresource API."""
 
+import base64
 import re
 import secrets
 import time
@@ -41,8 +42,10 @@ def _expect(line, pattern, timeout, nudge=b""):
 def run(line, command, timeout):
     """Returns the command's exit status and output."""
     line.send_binary(b"\n")
-    _expect(line, r"# (\x1b\[6n)?$", timeout, nudge=b"\n")
+    _expect(line, r"\S# ", timeout, nudge=b"\n")
     mark = secrets.token_hex(3)
-    line.send_binary(f"echo '<'{mark}; ( {command} ) </dev/null; echo {mark}'>' $?\n".encode())
-    output, status = _expect(line, rf"<{mark}\n(.*?){mark}> (\d+)\n", timeout).groups()
-    return int(status), output.strip()
+    # The guest's own messages share the line, so the result is sent in one piece afterwards.
+    capture = f"( {command} ) </dev/null >/dev/shm/{mark} 2>&1"
+    line.send_binary(f'{capture}; echo "{mark}:$?:$(busybox base64 -w0 /dev/shm/{mark}):"\n'.encode())
+    status, output = _expect(line, rf"{mark}:(\d+):([\w+/=]*):", timeout).groups()
+    return int(status), base64.b64decode(output).decode(errors="replace").strip()

@@ -61,7 +61,7 @@ class Instances:
             launcher.stop(objects.grace_period(launcher.vmi))
             self._store.queue.depend(launcher)
             return False
-        self.launchers.pop(key, None)
+        self._store.queue.changed(self.launchers.pop(key, None))
         self._scheduler.release(self._uids.pop(key))
         return True
 

@@ -35,7 +35,7 @@ def references(*volumes: Object) -> list[tuple[Kind, str]]:
 
 
 def files(store: Store, namespace: str, *volumes: Object) -> dict[str, bytes]:
-    found = {}
+    found: dict[str, bytes] = {}
     for kind, name in references(*volumes):
         body = store.get(kind, namespace, name)
         decode = base64.b64decode if kind is SECRET else str.encode

@@ -93,7 +93,8 @@ class Machines:
     async def _start(self, vm: Object) -> Object:
         namespace, name = objects.address(vm)
         template = vm["spec"]["template"]
-        metadata = objects.child_metadata(vm, template) | {"finalizers": [instances.FINALIZER]}
+        metadata = objects.child_metadata(vm, template)
+        metadata["finalizers"] = [instances.FINALIZER]
         metadata["annotations"][_GENERATION] = str(vm["metadata"]["generation"])
         vmi = objects.new(VMI, name, metadata, spec=template["spec"], status={"phase": "Pending"})
         vmi = await self._store.create(VMI, namespace, vmi)
@@ -108,10 +109,7 @@ class Machines:
             if vmi
             else ("VMINotExists", "VMI does not exist")
         )
-        conditions = [
-            copied.pop("Ready", None) or objects.condition(vm, "Ready", False, *reason),
-            *copied.values(),
-        ]
+        conditions = list(({"Ready": objects.condition(vm, "Ready", False, *reason)} | copied).values())
         if failure:
             conditions.append(objects.condition(vm, "Failure", True, "FailedCreate", failure))
         status: Object = {

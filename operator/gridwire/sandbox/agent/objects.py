@@ -100,8 +100,8 @@ def selects(selector: Object, found: Mapping[str, str]) -> bool:
 def _meets(requirement: Object, found: Mapping[str, str]) -> bool:
     value, operator = found.get(requirement["key"]), requirement["operator"]
     if operator in ("Exists", "DoesNotExist"):
-        return (value is not None) == (operator == "Exists")
-    return (value in requirement["values"]) == (operator == "In")
+        return (value is not None) == bool(operator == "Exists")
+    return (value in requirement["values"]) == bool(operator == "In")
 
 
 def claim_name(volume: Object) -> str | None:

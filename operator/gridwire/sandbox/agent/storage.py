@@ -1,5 +1,6 @@
 """DataVolumes and claims: what CDI, a CSI driver and claim protection do."""
 
+import hashlib
 import math
 
 from gridwire.errors import GridwireError
@@ -25,6 +26,17 @@ class _Unfinished(Exception):
 
 def _requested(claim: Object) -> float:
     return objects.amount(claim["spec"]["resources"]["requests"]["storage"])
+
+
+def disk_name(claim: Object) -> str:
+    """A restored claim finds its disk by volumeName. No other claim can, whatever volumeName it gives."""
+    namespace, name = objects.address(claim)
+    volume = claim["spec"].get("volumeName") or _volume_name(claim)
+    return f"{namespace}.{name[:100]}.{hashlib.sha256(f'{name}/{volume}'.encode()).hexdigest()[:16]}"
+
+
+def _volume_name(claim: Object) -> str:
+    return f"pvc-{objects.uid(claim)}"
 
 
 def disk_size(claim: Object) -> int:
@@ -79,7 +91,7 @@ class Storage:
                 return
             await self._store.set_finalizer(CLAIM, claim, _PROTECTION, False)
         if set(dig(claim, "metadata.finalizers", [])) <= {_PROTECTION}:
-            self._disks.remove(claim["spec"].get("volumeName") or f"pvc-{objects.uid(claim)}")
+            self._disks.remove(disk_name(claim))
 
     def _claim_for(self, volume: Object) -> Object:
         namespace, name = objects.address(volume)
@@ -97,9 +109,9 @@ class Storage:
     async def _bind(self, claim: Object, volume: Object | None) -> None:
         if not claim["spec"].get("volumeName"):
             self._await_consumer(claim, volume)
-            name = f"pvc-{objects.uid(claim)}"
-            await self._fill(name, claim, volume)
-            claim = await self._store.replace(CLAIM, claim | {"spec": claim["spec"] | {"volumeName": name}})
+            await self._fill(disk_name(claim), claim, volume)
+            spec = claim["spec"] | {"volumeName": _volume_name(claim)}
+            claim = await self._store.replace(CLAIM, claim | {"spec": spec})
         capacity = {"storage": claim["spec"]["resources"]["requests"]["storage"]}
         status = {"phase": "Bound", "accessModes": claim["spec"]["accessModes"], "capacity": capacity}
         await self._store.set_status(CLAIM, claim, status)
@@ -134,7 +146,7 @@ class Storage:
             raise _Unfinished("CloneScheduled", "CloneValidationFailed", message)
         self._cloning.append(key)
         try:
-            await self._disks.clone(name, source["spec"]["volumeName"])
+            await self._disks.clone(name, disk_name(source))
         finally:
             self._cloning.remove(key)
             self._store.queue.changed(("clone", *key))

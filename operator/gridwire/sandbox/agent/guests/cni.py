@@ -87,7 +87,8 @@ async def attached(
         with contextlib.suppress(GridwireError):
             await call("DEL", config)
 
-    chain, result = plugins(definition), {}
+    chain = plugins(definition)
+    result: Object = {}
     async with contextlib.AsyncExitStack() as cleanup:
         for plugin in chain:
             config = plugin | ({"prevResult": result} if result else {})
