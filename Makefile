@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: setup setup-test demo demo-down test lint generate chaos bench
+.PHONY: setup setup-test demo demo-down test lint page generate chaos bench
 
 setup:
 	@scripts/setup.sh
@@ -23,6 +23,10 @@ lint: setup-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	git ls-files '*.sh' .ci/run | xargs shellcheck
+	cd web && npm ci --ignore-scripts && npm run check
+
+page:
+	cd web && npm ci --ignore-scripts && npm run build
 
 generate: setup
 	$(BIN)/python -m gridwire.model.crds

@@ -1,0 +1,1 @@
+"""The server behind `gridwire ui`. The page's source is in web/."""

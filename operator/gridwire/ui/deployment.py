@@ -1,0 +1,144 @@
+"""Writes the editor's objects to a cluster, but never over an edit that the editor has not seen."""
+
+import asyncio
+import base64
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+
+from gridwire.compiler.sources import secret_data
+from gridwire.errors import GridwireError
+from gridwire.kube.client import Client
+from gridwire.manage.applications import managed_by
+from gridwire.manage.preview import ApplicationPlan, plan_objects
+from gridwire.manage.waiting import despite_conflicts
+from gridwire.model import kinds
+from gridwire.model.kinds import Object
+from gridwire.ui.analysis import scope_id
+from gridwire.ui.stored import as_written, version_of
+
+Versions = Mapping[str, str]
+_ORDER = [kind.name for kind in (kinds.SECRET, kinds.APPLIANCE_CLASS, kinds.ASSEMBLY, kinds.APPLICATION)]
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    given: Object
+    live: Object | None
+
+    @classmethod
+    async def of(cls, kube: Client, given: Object) -> "Write":
+        metadata = given["metadata"]
+        return cls(
+            given, await kube.find(kinds.BY_NAME[given["kind"]], metadata["namespace"], metadata["name"])
+        )
+
+    @property
+    def title(self) -> str:
+        return f"{self.given['kind']}/{self.given['metadata']['name']}"
+
+    @property
+    def is_secret(self) -> bool:
+        return bool(self.given["kind"] == kinds.SECRET.name)
+
+    @property
+    def body(self) -> Object:
+        """The spec is replaced. What others have added to the metadata, or to a Secret, stays."""
+        given, live = self.given, self.live or {}
+        metadata = {key: given["metadata"][key] for key in ("name", "namespace")} | live.get("metadata", {})
+        for key in ("labels", "annotations"):
+            if added := given["metadata"].get(key):
+                metadata[key] = metadata.get(key, {}) | added
+        body = {**live, **given, "metadata": metadata}
+        body.pop("status", None)
+        if self.is_secret:
+            body.pop("stringData", None)
+            data = {key: base64.b64encode(value).decode() for key, value in secret_data(given).items()}
+            body["data"] = live.get("data", {}) | data
+        return body
+
+    @property
+    def is_needed(self) -> bool:
+        body, live = self.body, self.live
+        if live is None or body["metadata"] != live["metadata"]:
+            return True
+        return (
+            bool(body["data"] != live.get("data", {}))
+            if self.is_secret
+            else as_written(body) != as_written(live)
+        )
+
+    @property
+    def manager(self) -> str | None:
+        """An unchanged class may come from Git while the Application that uses it does not."""
+        matters = self.given["kind"] == kinds.APPLICATION.name or self.is_needed
+        return managed_by(self.live) if self.live and matters else None
+
+    def is_stale(self, seen: Versions) -> bool:
+        now = version_of(self.live)
+        return seen.get(scope_id(self.given), now) != now
+
+
+async def read_writes(kube: Client, objects: Sequence[Object]) -> list[Write]:
+    if not objects:
+        raise GridwireError("there is nothing to deploy")
+    ordered = sorted(objects, key=lambda obj: _ORDER.index(obj["kind"]))
+    return await asyncio.gather(*(Write.of(kube, obj) for obj in ordered))
+
+
+async def plan(kube: Client, writes: Sequence[Write], seen: Versions) -> Object:
+    plans = await _plans(kube, writes)
+    return {
+        "applications": [asdict(each) for each in plans],
+        "writes": [
+            {
+                "title": write.title,
+                "isNew": write.live is None,
+                "isUnseen": write.live is not None and scope_id(write.given) not in seen,
+            }
+            for write in writes
+            if write.is_needed
+        ],
+        "stale": [write.title for write in writes if write.is_stale(seen)],
+        "managedBy": next((write.manager for write in writes if write.manager), None),
+        "versions": {scope_id(write.given): version_of(write.live) for write in writes},
+    }
+
+
+async def deploy(kube: Client, objects: Sequence[Object], planned: Versions) -> dict[str, str]:
+    """`planned` are the versions that the plan was made from. Returns those that now stand."""
+    writes = await read_writes(kube, objects)
+    for write in writes:
+        _check(write, planned)
+    if faults := [fault for each in await _plans(kube, writes) for fault in each.faults]:
+        raise GridwireError("\n".join(faults))
+    # Rights, quotas and admission rules get their say before the first object changes.
+    await asyncio.gather(*(_write(kube, obj, planned, dry_run=True) for obj in objects))
+    return {scope_id(write.given): version_of(await _write(kube, write.given, planned)) for write in writes}
+
+
+async def _plans(kube: Client, writes: Sequence[Write]) -> list[ApplicationPlan]:
+    return await plan_objects(kube, [write.body for write in writes], as_given=True)
+
+
+def _check(write: Write, planned: Versions) -> None:
+    if write.manager:
+        raise GridwireError(
+            f"{write.manager} manages {write.title}: change it in the repository that it comes from"
+        )
+    if scope_id(write.given) not in planned or write.is_stale(planned):
+        raise GridwireError(f"{write.title} has changed in the cluster since this plan was made")
+
+
+async def _write(kube: Client, given: Object, planned: Versions, dry_run: bool = False) -> Object | None:
+    async def attempt() -> Object | None:
+        write = await Write.of(kube, given)
+        _check(write, planned)
+        if not write.is_needed:
+            return write.live
+        # The body holds the resourceVersion that was just checked.
+        send = kube.replace if write.live else kube.create
+        return await send(
+            kinds.BY_NAME[given["kind"]], given["metadata"]["namespace"], write.body, dry_run=dry_run
+        )
+
+    return await despite_conflicts(attempt)

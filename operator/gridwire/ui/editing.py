@@ -1,0 +1,177 @@
+"""What the editor asks of the server. Text goes out with its secret values hidden, and comes in restored."""
+
+import asyncio
+import base64
+import binascii
+import contextlib
+import difflib
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from gridwire.compiler.sources import BundledCatalog, FileSources, Sources
+from gridwire.errors import GridwireError
+from gridwire.kube.client import Client
+from gridwire.kube.errors import Forbidden, KubeError
+from gridwire.kube.published import read_settings
+from gridwire.manage.applications import managed_by, read_application
+from gridwire.manifests.records import read_ledger
+from gridwire.model import kinds
+from gridwire.model.application import ApplicationSpec
+from gridwire.model.assembly import AssemblySpec
+from gridwire.model.crds import structural_schema
+from gridwire.model.faults import Invalid
+from gridwire.model.files import parse_manifests, read_manifests
+from gridwire.model.kinds import Object
+from gridwire.model.scaling import BUILT_IN_WATCHES
+from gridwire.model.settings import Settings
+from gridwire.model.yaml_text import dump_documents
+from gridwire.planner.desired import names_of
+from gridwire.ui import deployment
+from gridwire.ui.analysis import Classes, analyse, scope_id
+from gridwire.ui.clusters import Clusters
+from gridwire.ui.files import Content, Files
+from gridwire.ui.secret_values import Vault
+from gridwire.ui.stored import as_written, version_of
+
+SOURCE = "source"
+"""The origin of faults in the YAML itself."""
+
+
+class Editing:
+    def __init__(self, clusters: Clusters, files: Files) -> None:
+        self._clusters = clusters
+        self._files = files
+        self._vault = Vault()
+
+    async def session(self) -> Object:
+        contexts, problem = [], None
+        try:
+            contexts = self._clusters.contexts()
+        except KubeError as error:
+            problem = str(error)
+        schemas = {
+            "Application": structural_schema(ApplicationSpec),
+            "Assembly": structural_schema(AssemblySpec),
+        }
+        return {
+            "contexts": contexts,
+            "problem": problem,
+            "files": list(self._files.paths),
+            "schemas": schemas,
+            "watches": BUILT_IN_WATCHES,
+        }
+
+    async def open_file(self, file: str) -> Object:
+        content = await asyncio.to_thread(self._files.read, file)
+        return {"text": await self._shown_offline(content.text, file), "version": content.version}
+
+    async def save_file(self, file: str, text: str, version: str) -> Object:
+        # Not in a thread, so that two saves cannot both find the version they expect.
+        return {"version": self._files.write(file, self._vault.restore(text), version)}
+
+    async def upload(self, file: str, data: str) -> Object:
+        try:
+            content = await asyncio.to_thread(Content.of, base64.b64decode(data, validate=True), file)
+        except binascii.Error:
+            raise GridwireError("data: must be base64") from None
+        return {"text": await self._shown_offline(content.text, file), "newline": content.newline}
+
+    async def download(self, text: str) -> Object:
+        """For a file, and so with the secret values that the manifest had in it."""
+        return {"text": self._vault.restore(text)}
+
+    async def open_application(self, context: str, namespace: str, name: str) -> Object:
+        """The Application, and after it the namespace's own assemblies and classes that it uses."""
+        kube = await self._clusters.client(context)
+        self._clusters.forget(context)
+        sources = await self._clusters.sources(context)
+        application, settings = await asyncio.gather(read_application(kube, namespace, name), _settings(kube))
+
+        def gather() -> Object:
+            classes = Classes(sources, settings)
+            classes.add_application(application, {})
+            own = [
+                definition.obj
+                for class_name in sources.class_names(namespace)
+                for definition in sources.definitions(namespace, class_name)
+                if scope_id(definition.obj) in classes.by_id and namespace not in settings.catalogs
+            ]
+            objects = [application, *own]
+            return {
+                "text": self._shown(objects, sources, namespace),
+                "versions": {scope_id(obj): version_of(obj) for obj in objects},
+                "managedBy": managed_by(application),
+            }
+
+        return await asyncio.to_thread(gather)
+
+    async def analyse(self, text: str, context: str, namespace: str, file: str = "") -> Object:
+        try:
+            objects = await self._objects(text, namespace)
+        except Invalid as invalid:
+            return {"faults": [asdict(fault) for fault in invalid.faults], "notes": []}
+        notes = []
+        if context:
+            try:
+                kube, live = await self._clusters.client(context), await self._clusters.sources(context)
+                settings, pins = await asyncio.gather(_settings(kube), _pins(kube, objects))
+                return await asyncio.to_thread(analyse, objects, live, settings, namespace, pins)
+            except KubeError as error:
+                notes.append(f"Checked against the bundled catalog, and not the cluster: {error}")
+        offline = await asyncio.to_thread(self._offline, file, namespace)
+        result = await asyncio.to_thread(analyse, objects, offline, Settings(), namespace, {})
+        return result | {"notes": notes + result["notes"]}
+
+    async def plan(self, text: str, context: str, namespace: str, seen: dict[str, str]) -> Object:
+        kube, sources = await self._clusters.client(context), await self._clusters.sources(context)
+        writes = await deployment.read_writes(kube, await self._objects(text, namespace))
+
+        def difference() -> list[str]:
+            changed = [write for write in writes if write.live and not write.is_secret]
+            before = self._shown([write.live for write in changed if write.live], sources, namespace)
+            new_classes = FileSources([write.given for write in writes], sources)
+            after = self._shown([write.body for write in changed], new_classes, namespace)
+            return list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""))[2:]
+
+        return await deployment.plan(kube, writes, seen) | {"difference": await asyncio.to_thread(difference)}
+
+    async def deploy(self, text: str, context: str, namespace: str, planned: dict[str, str]) -> Object:
+        kube = await self._clusters.client(context)
+        self._clusters.forget(context)
+        return {"versions": await deployment.deploy(kube, await self._objects(text, namespace), planned)}
+
+    async def _objects(self, text: str, namespace: str) -> list[Object]:
+        return await asyncio.to_thread(parse_manifests, self._vault.restore(text), SOURCE, namespace)
+
+    def _shown(self, objects: Sequence[Object], sources: Sources, namespace: str) -> str:
+        return self._vault.hide(dump_documents(map(as_written, objects)), SOURCE, sources, namespace)
+
+    async def _shown_offline(self, text: str, file: str) -> str:
+        sources = await asyncio.to_thread(self._offline, file, "default")
+        return await asyncio.to_thread(self._vault.hide, text, file, sources, "default")
+
+    def _offline(self, file: str, namespace: str) -> Sources:
+        """The other files of the command line, over the bundled catalog."""
+        objects = []
+        for path in (path for name, path in self._files.paths.items() if name != file):
+            # Its faults are shown when it is opened.
+            with contextlib.suppress(Invalid):
+                objects += read_manifests([path], namespace)
+        return FileSources(objects, BundledCatalog())
+
+
+async def _settings(kube: Client) -> Settings:
+    """The defaults will do for drawing. A plan insists on the operator's own."""
+    try:
+        return await read_settings(kube)
+    except KubeError:
+        return Settings()
+
+
+async def _pins(kube: Client, objects: Sequence[Object]) -> dict[str, dict[str, str]]:
+    pins = {}
+    for names in (names_of(obj) for obj in objects if obj["kind"] == kinds.APPLICATION.name):
+        with contextlib.suppress(Forbidden, Invalid):
+            if stored := await kube.find(kinds.CONFIG_MAP, names.namespace, names.ledger):
+                pins[names.application] = read_ledger(stored).allocations.pins
+    return pins

@@ -1,0 +1,153 @@
+"""What the list of applications and the running view ask of the server."""
+
+import asyncio
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Literal
+
+from gridwire.errors import GridwireError
+from gridwire.kube.client import EVENT, NAMESPACE
+from gridwire.kube.errors import Forbidden
+from gridwire.manage import applications, guests, requests, targets
+from gridwire.manage.statement import read_usage, statement
+from gridwire.model import kinds, labels
+from gridwire.model.kinds import Object
+from gridwire.ui.clusters import Clusters
+from gridwire.ui.stored import version_of
+
+_MOST_EVENTS = 200
+_MOST_SAMPLED = 12
+_LOG_LINES = 2000
+_LOG_BYTES = 1_000_000
+
+
+class Running:
+    def __init__(self, clusters: Clusters) -> None:
+        self._clusters = clusters
+
+    async def applications(self, context: str) -> Object:
+        """In every namespace or, for a user who may not list those, in the context's own."""
+        kube = await self._clusters.client(context)
+        try:
+            found = await applications.list_applications(kube, "")
+        except Forbidden:
+            found = await applications.list_applications(kube, kube.namespace)
+        return {"applications": [_summary(obj) for obj in found]}
+
+    async def namespaces(self, context: str) -> Object:
+        kube = await self._clusters.client(context)
+        try:
+            return {"namespaces": [obj["metadata"]["name"] for obj in await kube.list(NAMESPACE)]}
+        except Forbidden:
+            return {"namespaces": [kube.namespace]}
+
+    async def status(self, context: str, namespace: str, name: str) -> Object | None:
+        kube = await self._clusters.client(context)
+        obj = await kube.find(kinds.APPLICATION, namespace, name)
+        return obj and {**obj.get("status", {}), **_summary(obj), "version": version_of(obj)}
+
+    async def groups(self, context: str, namespace: str, name: str) -> Object:
+        """What each appliance offers, with whatever its policies have added."""
+        topology = await applications.read_topology(await self._clusters.client(context), namespace, name)
+        return {
+            group.path: {
+                "operations": {name: script.description for name, script in group.spec.operations.items()},
+                "slas": [sla.model_dump() for sla in group.member.scaling.slas]
+                if group.member.scaling
+                else [],
+                "isSealed": group.is_sealed,
+            }
+            for group in topology.groups
+        }
+
+    async def events(self, context: str, namespace: str, name: str) -> Object:
+        kube = await self._clusters.client(context)
+        about = f"involvedObject.kind={kinds.APPLICATION.name},involvedObject.name={name}"
+        found = [
+            {"time": event.get("lastTimestamp") or event["metadata"]["creationTimestamp"]}
+            | {key: event.get(key) for key in ("type", "reason", "message", "count")}
+            for event in await kube.list(EVENT, namespace, fields=about)
+        ]
+        return {"events": sorted(found, key=lambda event: event["time"])[::-1][:_MOST_EVENTS]}
+
+    async def usage(self, context: str, namespace: str, name: str) -> Object:
+        stored = await read_usage(await self._clusters.client(context), namespace, name)
+        return {"lines": [asdict(line) for line in statement(stored, datetime.now(UTC))]}
+
+    async def watches(self, context: str, namespace: str, name: str, member: str) -> Object:
+        """The latest sample of each replica of a member, or why there is none."""
+        kube = await self._clusters.client(context)
+        (vmis,) = await applications.read_own(kube, namespace, name, kinds.VMI)
+        machines = {
+            instance: vmi
+            for vmi in vmis
+            if (instance := applications.note(vmi, labels.INSTANCE)).rpartition(".")[0] == member
+        }
+
+        async def sample(instance: str) -> Object:
+            try:
+                return {
+                    "instance": instance,
+                    "metrics": (await guests.read_report(kube, machines[instance])).metrics,
+                }
+            except GridwireError as error:
+                return {"instance": instance, "metrics": {}, "problem": str(error)}
+
+        first = sorted(machines, key=targets.order)[:_MOST_SAMPLED]
+        return {"samples": await asyncio.gather(*map(sample, first)), "count": len(machines)}
+
+    async def power(
+        self,
+        context: str,
+        namespace: str,
+        name: str,
+        verb: Literal["start", "stop", "restart"],
+        target: str = "",
+    ) -> Object:
+        request = {"start": requests.start, "stop": requests.stop, "restart": requests.restart}[verb]
+        return asdict(await request(await self._clusters.client(context), namespace, name, target or None))
+
+    async def approve(self, context: str, namespace: str, name: str, revision: str) -> Object:
+        return asdict(await requests.approve(await self._clusters.client(context), namespace, name, revision))
+
+    async def operation(
+        self, context: str, namespace: str, name: str, instance: str, operation: str
+    ) -> Object:
+        kube = await self._clusters.client(context)
+        vmi = await guests.running_instance(kube, namespace, name, instance)
+        result = await guests.run_operation(kube, vmi, operation)
+        return {"exitCode": result.exit_code, "timedOut": result.timed_out, "output": result.output}
+
+    async def serial_log(self, context: str, namespace: str, name: str, instance: str) -> Object:
+        kube = await self._clusters.client(context)
+        vmi = await guests.running_instance(kube, namespace, name, instance)
+        log = bytearray()
+        async for chunk in guests.serial_log(kube, vmi, tail=_LOG_LINES):
+            log += chunk
+            del log[:-_LOG_BYTES]
+        return {"text": log.decode(errors="replace")}
+
+
+def _summary(obj: Object) -> Object:
+    metadata, status = obj["metadata"], obj.get("status", {})
+    holding = {each["type"]: each for each in status.get("conditions", ()) if each["status"] == "True"}
+    phase = status.get("phase", "Pending")
+    if not applications.is_observed(obj):
+        phase, tone = "Pending", "busy"
+    elif "Stalled" in holding:
+        tone = "bad"
+    elif "Reconciling" in holding:
+        tone = "busy"
+    elif phase in ("Stopped", "Suspended"):
+        tone = "off"
+    else:
+        tone = "good" if "Ready" in holding else "bad"
+    return {
+        "namespace": metadata["namespace"],
+        "name": metadata["name"],
+        "phase": phase,
+        "tone": tone,
+        "ready": status.get("ready", ""),
+        "message": applications.ready_condition(obj).get("message", ""),
+        "managedBy": applications.managed_by(obj),
+    }
