@@ -1,0 +1,104 @@
+"""What the charts render, with no cluster."""
+
+import json
+
+import pytest
+
+from gridwire.model.files import read_manifests
+from gridwire.sandbox import bootstrap
+from tests.deploy.support import CHARTS, ROOT, helm, only, refusal, rendered
+
+OPERATOR, CATALOG = CHARTS / "gridwire", CHARTS / "gridwire-catalog"
+
+
+@pytest.fixture(scope="module")
+def defaults():
+    return rendered(OPERATOR)
+
+
+def specs(objects):
+    return {each["metadata"]["name"]: each["spec"] for each in objects}
+
+
+def test_the_packaged_chart_holds_every_crd_as_generated(tmp_path):
+    helm("package", OPERATOR, "--destination", tmp_path)
+    (package,) = tmp_path.glob("*.tgz")
+    crds = [each for each in rendered(package) if each["kind"] == "CustomResourceDefinition"]
+
+    assert specs(crds) == specs(bootstrap.parse(path.read_text())[0] for path in (ROOT / "crds").iterdir())
+
+
+def test_the_catalog_differs_from_its_files_only_in_the_registry():
+    source = json.dumps(specs(read_manifests([ROOT / "catalogs/system"], "system")))
+    assert "{{ properties." in source
+
+    objects = rendered(CATALOG, "--set=registry=images.test:5000/a/b/", namespace="system")
+
+    assert specs(objects) == json.loads(source.replace("registry.example/gridwire/", "images.test:5000/a/b/"))
+
+
+def test_a_private_registry_is_named_in_every_source():
+    objects = rendered(CATALOG, "--set=registry=images.test,secretRef=login,certConfigMap=authority")
+
+    volumes = [volume for spec in specs(objects).values() for volume in spec.get("volumes", {}).values()]
+    sources = [volume["source"]["registry"] for volume in volumes if "source" in volume]
+    assert {(each["secretRef"], each["certConfigMap"]) for each in sources} == {("login", "authority")}
+
+
+def test_argo_cd_prunes_nothing_that_helm_keeps(defaults):
+    objects = [*defaults, *rendered(CATALOG, "--set=registry=images.test")]
+    notes = [each["metadata"].get("annotations", {}) for each in objects]
+
+    kept = [each for each in notes if each.get("helm.sh/resource-policy") == "keep"]
+    assert {each["argocd.argoproj.io/sync-options"] for each in kept} == {"Prune=false,Delete=false"}
+
+
+def test_the_node_rules_are_the_file_that_the_sandbox_loads(defaults):
+    (container,) = only(defaults, "DaemonSet")["spec"]["template"]["spec"]["containers"]
+
+    assert container["env"] == [{"name": "RULES", "value": (OPERATOR / "files/node.nft").read_text()}]
+
+
+def test_ovn_needs_nothing_privileged():
+    assert "DaemonSet" not in {each["kind"] for each in rendered(OPERATOR, "--set=wires=ovn")}
+
+
+def test_a_confined_release_has_nothing_cluster_wide_but_its_namespaces():
+    objects = rendered(OPERATOR, "--set=installCRDs=false,namespaces={team},catalogs=null")
+
+    assert [each["kind"] for each in objects if "namespace" not in each["metadata"]] == ["Namespace"]
+    (container,) = only(objects, "Deployment")["spec"]["template"]["spec"]["containers"]
+    assert {"--namespace=team", "--no-catalogs"} <= set(container["args"])
+
+
+def test_the_service_monitor_leads_to_the_operators_port(defaults):
+    assert "ServiceMonitor" not in {each["kind"] for each in defaults}
+    objects = rendered(
+        OPERATOR, "--set=metrics.serviceMonitor.enabled=true,metrics.serviceMonitor.labels.a=b"
+    )
+    monitor, service, deployment = (
+        only(objects, kind) for kind in ("ServiceMonitor", "Service", "Deployment")
+    )
+    pod = deployment["spec"]["template"]
+
+    assert monitor["metadata"]["labels"]["a"] == "b"
+    assert monitor["spec"]["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
+    assert service["spec"]["selector"].items() <= pod["metadata"]["labels"].items()
+    assert monitor["spec"]["endpoints"][0]["port"] == service["spec"]["ports"][0]["name"]
+    assert service["spec"]["ports"][0]["targetPort"] == pod["spec"]["containers"][0]["ports"][0]["name"]
+
+
+@pytest.mark.parametrize(
+    ("chart", "setting", "named"),
+    [
+        ("gridwire", "wires=macvlan", "wires"),
+        ("gridwire", "replicaCount=3", "replicaCount"),
+        ("gridwire", "catalogs={My_Catalog}", "catalogs"),
+        ("gridwire", "image.repository=images.test/operator:1", "repository"),
+        ("gridwire-catalog", "registry=", "gridwire image push"),
+        ("gridwire-catalog", "registry=https://images.test", "registry"),
+        ("gridwire-example", "dataSize=big", "dataSize"),
+    ],
+)
+def test_a_bad_value_is_named(chart, setting, named):
+    assert named in refusal("template", CHARTS / chart, "--set", setting).partition("Error:")[2]
