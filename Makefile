@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: setup setup-test demo demo-down test lint page generate chaos bench
+.PHONY: setup setup-test demo demo-down test test-image lint page generate chaos bench
 
 setup:
 	@scripts/setup.sh
@@ -16,6 +16,9 @@ demo-down: setup
 
 test: setup-test
 	$(BIN)/pytest
+
+test-image: setup-test
+	$(BIN)/pytest tests/deploy/check_image.py
 
 lint: setup-test
 	$(BIN)/ruff check

@@ -672,11 +672,13 @@ spec:
                 description: Whether the guest may open connections through its management NIC.
                 type: boolean
               capabilities:
-                additionalProperties:
-                  type: string
                 description: Labels that a node must have to run it.
                 maxProperties: 32
                 type: object
+                additionalProperties:
+                  maxLength: 63
+                  pattern: ^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$
+                  type: string
               machine:
                 description: Virtual hardware.
                 properties:

@@ -144,11 +144,13 @@ spec:
                       type: string
                       description: Instances in one group, anywhere in the application, never share a node.
                     nodeSelector:
-                      additionalProperties:
-                        type: string
                       description: Labels that the node must have.
                       maxProperties: 32
                       type: object
+                      additionalProperties:
+                        maxLength: 63
+                        pattern: ^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$
+                        type: string
                     maxUnavailable:
                       default: 1
                       description: How many replicas a node drain may take down at once.
@@ -311,7 +313,7 @@ spec:
                       maxLength: 63
                       pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}$
                       type: string
-                      description: Its name before a rename. It keeps the volumes and generated passwords of that name.
+                      description: Its first name, after a rename. It keeps the volumes, generated passwords, MACs and UUID of that name.
                     virtualMachine:
                       description: Merged into the VirtualMachine's spec.template.spec. Only the documented paths are allowed.
                       type: object
@@ -1218,11 +1220,13 @@ spec:
                       description: Whether the guest may open connections through its management NIC.
                       type: boolean
                     capabilities:
-                      additionalProperties:
-                        type: string
                       description: Labels that a node must have to run it.
                       maxProperties: 32
                       type: object
+                      additionalProperties:
+                        maxLength: 63
+                        pattern: ^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$
+                        type: string
                     machine:
                       description: Virtual hardware.
                       properties:
@@ -1363,11 +1367,13 @@ spec:
                             type: string
                             description: Pods of this namespace.
                           podLabels:
-                            additionalProperties:
-                              type: string
                             description: Pods with these labels, in the Application's namespace unless namespace is set.
                             maxProperties: 32
                             type: object
+                            additionalProperties:
+                              maxLength: 63
+                              pattern: ^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$
+                              type: string
                           cidr:
                             maxLength: 18
                             type: string
@@ -1418,11 +1424,13 @@ spec:
                           type: string
                           description: Pods of this namespace.
                         podLabels:
-                          additionalProperties:
-                            type: string
                           description: Pods with these labels, in the Application's namespace unless namespace is set.
                           maxProperties: 32
                           type: object
+                          additionalProperties:
+                            maxLength: 63
+                            pattern: ^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$
+                            type: string
                         cidr:
                           maxLength: 18
                           type: string

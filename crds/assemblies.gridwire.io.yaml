@@ -289,11 +289,13 @@ spec:
                       type: string
                       description: Instances in one group, anywhere in the application, never share a node.
                     nodeSelector:
-                      additionalProperties:
-                        type: string
                       description: Labels that the node must have.
                       maxProperties: 32
                       type: object
+                      additionalProperties:
+                        maxLength: 63
+                        pattern: ^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$
+                        type: string
                     maxUnavailable:
                       default: 1
                       description: How many replicas a node drain may take down at once.
@@ -456,7 +458,7 @@ spec:
                       maxLength: 63
                       pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}$
                       type: string
-                      description: Its name before a rename. It keeps the volumes and generated passwords of that name.
+                      description: Its first name, after a rename. It keeps the volumes, generated passwords, MACs and UUID of that name.
                     virtualMachine:
                       description: Merged into the VirtualMachine's spec.template.spec. Only the documented paths are allowed.
                       type: object

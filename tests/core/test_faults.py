@@ -53,6 +53,8 @@ def test_every_fault_comes_at_once():
         ("web", {"resources": {"memory": "2Gi"}}, "resources.memory: must be at most 1Gi, not 2Gi"),
         ("web", {"resources": {"memory": "64Mi"}}, "resources.memory: must be at least 128Mi, not 64Mi"),
         ("web", {"resources": {"cpu": 0.5}}, "put quotes around a fraction"),
+        ("web", {"resources": {"cpu": 500}}, "is the m of millicores missing?"),
+        ("web", {"nodeSelector": {"a b": "c"}}, "the name must be a label"),
         ("web", {"failoverGroup": "apart"}, 'failoverGroup: group "apart" needs two nodes'),
         ("web", {"migratable": True}, "migratable: migration needs two nodes"),
         ("web", {"identity": {"managementMac": "02:00:00:00:00:01"}}, "only a member with one instance"),

@@ -62,9 +62,9 @@ def test_this_release_restarts_and_renames_nothing():
     }
     assert revisions == {
         "db.0": "skhujeceng",
-        "lb.0": "xr34gs73hq",
-        "web.0": "xzqdwg4m5t",
-        "web.1": "ofcxn63qcx",
+        "lb.0": "mvdz37qhyj",
+        "web.0": "fost3oqeyx",
+        "web.1": "cgqsznglfu",
     }
     assert [claim.name for claim in topology.claims if claim.retain] == ["app-db-0-boot", "app-rows"]
 

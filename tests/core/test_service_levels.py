@@ -170,3 +170,18 @@ def test_replicas_that_wait_for_a_dead_database_are_not_replaced():
         world.plan.status
     )
     assert PASSWORD not in str(world.plan.status) + str(world.events)
+
+
+def test_healing_brings_no_staged_change_with_it():
+    tiers = Tiers()
+    tiers.spec["updatePolicy"] = "Manual"
+    world = World(tiers)
+    booted = annotation(world.running["db.0"], labels.BOOT_REVISION)
+    tiers.members["db"]["resources"] = {"cpu": 2}
+    world.edited()
+    world.says = lambda instance: None if instance == "db.0" else {}
+    world.probe_fails = {"db.0"}
+    world.silences[world.running["db.0"]["metadata"]["uid"]] = world.now
+    world.run(200)
+    assert len(boots_of(world, "db.0")) == 2
+    assert annotation(world.running["db.0"], labels.BOOT_REVISION) == booted

@@ -3,6 +3,7 @@
 import json
 
 from gridwire.model import labels
+from gridwire.planner.inventory import covers
 from tests.core.samples import PASSWORD, appliance, wire
 
 
@@ -148,3 +149,15 @@ def test_with_no_capacity_it_is_pending_and_says_why(app):
     assert "Insufficient memory" in app.message
     del app.members["db"]["resources"]
     app.change()
+
+
+def test_what_kubevirt_pinned_at_creation_survives_a_change(app):
+    app.start()
+    pinned = {
+        "metadata": {"annotations": {"kubevirt.io/pci-topology-version": "v3"}},
+        "spec": {"domain": {"machine": {"type": "q35"}}},
+    }
+    app.ns.patch("vm", "app-db-0", {"spec": {"template": pinned}})
+    app.members["db"]["resources"] = {"memory": "300Mi"}
+    app.change()
+    assert covers(app.ns.get("vm", "app-db-0")["spec"]["template"], pinned)

@@ -149,6 +149,7 @@ def _top_scope(application: Object, spec: ApplicationSpec, place: Place, context
         metadata = {"name": name, "namespace": context.names.namespace}
         obj = {"kind": kinds.APPLIANCE_CLASS.name, "metadata": metadata, "spec": class_spec}
         context.resolver.singletons[name] = Definition(obj, place / "classes" / name)
+        context.faults.extend(context.resolver.singletons[name].faults)
     values = {
         name: context.binder.read(given, {}, f"app-{name}", place / "properties" / name)
         for name, given in sorted(spec.properties.items())

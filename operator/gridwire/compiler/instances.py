@@ -63,7 +63,7 @@ class Assembler:
         keys = () if group.is_sealed else tuple(key.strip() for key in self._spec.ssh.authorized_keys)
         common_bytes = _common_bytes(group, properties, keys)
         for index, name in enumerate(group.instances):
-            vm_name = context.names.of(name)
+            vm_name, first_name = context.names.of(name), group.first_known_as(name)
             terminals = self._patchboard.terminals(group, name)
             disks = self._storeroom.disks(group, index)
             token = str(context.binder.generated_value(TOKEN_KEY).data) if spec.operations else ""
@@ -74,7 +74,7 @@ class Assembler:
                 instance=name,
                 index=index,
                 hostname=vm_name,
-                management_mac=(identity.management_mac or context.names.mac(name)).lower(),
+                management_mac=(identity.management_mac or context.names.mac(first_name)).lower(),
                 terminals=terminals,
                 forwards=forwards,
                 mounts=tuple(self._mounts(group, disks)),
@@ -94,8 +94,8 @@ class Assembler:
                 token=token and operation_token(token, name),
             )
             self._weigh(guest, common_bytes, group)
-            uuid = (identity.uuid or context.names.uuid(name, "uuid")).lower()
-            serial = identity.serial or context.names.uuid(name, "serial")
+            uuid = (identity.uuid or context.names.uuid(first_name, "uuid")).lower()
+            serial = identity.serial or context.names.uuid(first_name, "serial")
             yield Instance(
                 name, vm_name, group, guest, self._patchboard.nics(group, name), disks, uuid, serial
             )

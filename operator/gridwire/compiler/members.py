@@ -15,6 +15,7 @@ from gridwire.model.structure import Member
 _INHERITED = ("migratable", "egress", "failover_group", "start_timeout", "stop_timeout")
 _FOR_APPLIANCES = ("resources", "post_start", "scaling", "identity", "virtual_machine")
 _DEFAULTS = {"cpu": "1", "memory": "512Mi"}
+_MOST_CORES = 240
 _FLOORS = {"cpu": "1m", "memory": "16Mi", "bandwidth": "8k"}
 
 # Nothing here can reach a network, a volume, the host's files or metadata.
@@ -84,6 +85,8 @@ def check_appliance_member(member: Member, spec: ApplianceClassSpec, place: Plac
         name for name in (member.identity.macs if member.identity else ()) if name not in spec.terminals
     ):
         faults.unknown(place / "identity" / "macs", "terminal", name, spec.terminals)
+    if member.identity and member.identity.management_mac == "02:00:00:00:00:00":
+        faults.add(place / "identity" / "managementMac", "KubeVirt keeps this MAC for itself")
     if member.post_start and spec.guest == "none":
         faults.add(place / "postStart", "needs the kit, which a sealed guest does not run")
     for label, value in spec.capabilities.items():
@@ -124,6 +127,12 @@ def _check_scaling(scaling: Scaling, spec: ApplianceClassSpec, place: Place, fau
             faults.unknown(here / "operation", "operation", sla.operation, spec.operations)
 
 
+def _wants_dedicated_cores(patch: Any) -> bool:
+    for key in ("domain", "cpu", "dedicatedCpuPlacement"):
+        patch = patch.get(key) if isinstance(patch, dict) else None
+    return bool(patch)
+
+
 def hardware(member: Member, spec: ApplianceClassSpec, place: Place, faults: Faults) -> Hardware:
     amounts: dict[str, Decimal] = {}
     for resource, limits in spec.resources:
@@ -141,6 +150,12 @@ def hardware(member: Member, spec: ApplianceClassSpec, place: Place, faults: Fau
         elif highest is not None and units.amount(chosen) > units.amount(highest):
             faults.add(place / "resources" / resource, f"must be at most {highest}, not {chosen}")
         amounts[resource] = units.amount(chosen)
+    if amounts["cpu"] > _MOST_CORES:
+        faults.add(
+            place / "resources" / "cpu", f"must be at most {_MOST_CORES}; is the m of millicores missing?"
+        )
+    if amounts["cpu"] % 1 and _wants_dedicated_cores(member.virtual_machine):
+        faults.add(place / "resources" / "cpu", "dedicatedCpuPlacement needs whole cores")
     most_cpu = spec.resources.cpu.max
     return Hardware(
         millicores=math.ceil(amounts["cpu"] * 1000),

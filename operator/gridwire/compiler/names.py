@@ -79,8 +79,10 @@ class Names:
         """Cluster-wide, and at most the 15 characters of a Linux interface."""
         return "gw" + digest(self.namespace, self.application, wire, length=13)
 
-    def mac(self, instance: str, terminal: str = "") -> str:
-        return "02:" + _hash((self.namespace, self.application, instance, terminal))[:5].hex(":")
+    def mac(self, instance: str, terminal: str = "", is_client: bool = False) -> str:
+        """The node ruleset knows clients by their prefix, and keeps them apart where the CNI plugin does not."""
+        unique = _hash((self.namespace, self.application, instance, terminal))
+        return f"0e:c1:{unique[:4].hex(':')}" if is_client else f"02:{unique[:5].hex(':')}"
 
     def uuid(self, instance: str, purpose: str) -> str:
         return str(

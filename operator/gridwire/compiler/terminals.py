@@ -46,7 +46,12 @@ class Patchboard:
     def _mac(self, end: End, instance: str) -> str:
         identity = end.group.member.identity
         kept = identity.macs.get(end.name) if identity else None
-        return kept.lower() if kept else self._context.names.mac(instance, end.name)
+        is_client = end.terminal.direction == "output" and self._placed[end].kind != "lan"
+        return (
+            kept.lower()
+            if kept
+            else self._context.names.mac(end.group.first_known_as(instance), end.name, is_client)
+        )
 
     def _terminal(self, end: End, position: int, instance: str) -> GuestTerminal:
         terminal, link, wire = end.terminal, self._context.links.get(end), self._placed.get(end)

@@ -63,6 +63,10 @@ class Group:
     def instances(self) -> list[str]:
         return [instance_name(self.path, index) for index in range(self.replicas)]
 
+    def first_known_as(self, instance: str) -> str:
+        """The name that its MACs and UUID derive from, which a rename keeps."""
+        return self.storage_path + instance.removeprefix(self.path)
+
     @property
     def is_sealed(self) -> bool:
         return self.spec.guest == "none"

@@ -44,7 +44,7 @@ def machine(instance: Instance, topology: Topology) -> Machine:
     }
     spec: Object = {}
     for section in (*sections.values(), *_config_disks(instance, config, names)):
-        spec = _merged(spec, section)
+        spec = merged(spec, section)
     pod_labels = _pod_labels(instance, names)
     boot_revision = digest(spec, pod_labels)
     told = {} if config.is_live else config.aspects
@@ -64,15 +64,15 @@ def machine(instance: Instance, topology: Topology) -> Machine:
     return Machine(instance, config, vm, boot_revision, aspects)
 
 
-def _merged(base: Mapping[str, object], patch: Mapping[str, object]) -> Object:
-    merged = dict(base)
+def merged(base: Mapping[str, object], patch: Mapping[str, object]) -> Object:
+    result = dict(base)
     for key, value in patch.items():
-        before = merged.get(key)
+        before = result.get(key)
         if isinstance(before, dict) and isinstance(value, dict):
-            merged[key] = _merged(before, value)
+            result[key] = merged(before, value)
         else:
-            merged[key] = before + value if isinstance(before, list) and isinstance(value, list) else value
-    return merged
+            result[key] = before + value if isinstance(before, list) and isinstance(value, list) else value
+    return result
 
 
 def _attach(pairs: list[tuple[Object, Object]], devices: str, backings: str) -> Object:

@@ -91,7 +91,12 @@ Subnet = Annotated[str, Field(max_length=18), _checked(ipaddress.IPv4Network)]
 PortNumber = Annotated[int, Field(ge=1, le=65535)]
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARS)]
 Description = Annotated[str, Field(max_length=4096)]
-Labels = Annotated[dict[str, str], Field(max_length=32)]
+_LABEL_WORD = r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
+_LabelKey = Annotated[
+    str, *_shaped(rf"^(?:{_LABEL}(?:\.{_LABEL})*/)?{_LABEL_WORD}$", 316, "a label such as example.com/zone")
+]
+_LabelValue = Annotated[str, *_shaped(f"^(?:{_LABEL_WORD})?$", 63, "letters, digits, _, - and .")]
+Labels = Annotated[dict[_LabelKey, _LabelValue], Field(max_length=32)]
 Quantity = Annotated[int | str, *_int_or_string(units.amount, units.QUANTITY_PATTERN)]
 Duration = Annotated[int | str, *_int_or_string(units.seconds, units.DURATION_PATTERN)]
 # A CRD cannot say "scalar or object", so the compiler checks these.

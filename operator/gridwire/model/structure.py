@@ -110,7 +110,7 @@ class Member(Model):
     identity: Identity | None = None
     """A UUID and MACs to keep."""
     former_name: Name | None = None
-    """Its name before a rename. It keeps the volumes and generated passwords of that name."""
+    """Its first name, after a rename. It keeps the volumes, generated passwords, MACs and UUID of that name."""
     virtual_machine: AnyObject = {}
     """Merged into the VirtualMachine's spec.template.spec. Only the documented paths are allowed."""
     description: Description = ""

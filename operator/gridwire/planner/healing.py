@@ -39,7 +39,7 @@ class Healer:
             past = history.get(view.name)
             if past and now - past.last < 2 * _LONGEST_BACK_OFF:
                 self.history[view.name] = past
-            if view.wanted and view.is_running and not view.ready and not view.request:
+            if view.wanted and view.is_running and not view.ready and not (view.request or view.revival):
                 self._examine(view, silences, view.group in starved, now)
 
     def _examine(self, view: View, silences: Mapping[str, float], is_starved: bool, now: float) -> None:

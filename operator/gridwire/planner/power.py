@@ -4,7 +4,7 @@ from collections.abc import Set
 from datetime import UTC, datetime
 
 from gridwire.manifests import configs
-from gridwire.manifests.machines import HALTED, RUNNING
+from gridwire.manifests.machines import HALTED, RUNNING, merged
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
 from gridwire.planner.actions import Action, Effect
@@ -59,7 +59,9 @@ def machine_actions(view: View, may_change: bool, inventory: Inventory, now: flo
 
     if not is_right:
         effect, reason = _effect(view, turn_on)
-        return inventory.replace(live, {"spec": wanted["spec"]}, wanted["metadata"], effect, reason)
+        return inventory.replace(
+            live, {"spec": _as_kubevirt_pinned(wanted["spec"], live)}, wanted["metadata"], effect, reason
+        )
     return inventory.mend(live, wanted["metadata"])
 
 
@@ -84,6 +86,24 @@ def _with(vm: Object, strategy: str, notes: dict[str, str]) -> Object:
     spec = {key: value for key, value in vm["spec"].items() if key != "running"} | {"runStrategy": strategy}
     metadata = vm["metadata"] | {"annotations": vm["metadata"]["annotations"] | notes}
     return vm | {"kind": kinds.VM.name, "metadata": metadata, "spec": spec}
+
+
+def _as_kubevirt_pinned(spec: Object, live: Object) -> Object:
+    """KubeVirt fixes a VM's machine type and PCI layout at creation. Without them an upgrade could move its NICs."""
+    template, before = spec["template"], live["spec"]["template"]
+    notes = before.get("metadata", {}).get("annotations", {})
+    pinned = {
+        "metadata": {
+            "annotations": {key: value for key, value in notes.items() if key.startswith("kubevirt.io/pci-")}
+        },
+        "spec": _only(before["spec"], "architecture")
+        | {"domain": _only(before["spec"]["domain"], "machine")},
+    }
+    return spec | {"template": merged(pinned, template)}
+
+
+def _only(fields: Object, key: str) -> Object:
+    return {key: fields[key]} if key in fields else {}
 
 
 def _effect(view: View, turn_on: bool) -> tuple[Effect, str]:

@@ -15,7 +15,7 @@ from gridwire.planner.desired import with_reset
 from gridwire.planner.disks import Disks
 from gridwire.planner.healing import Healer
 from gridwire.planner.instance_status import instance_status, secret_texts
-from gridwire.planner.inventory import Inventory
+from gridwire.planner.inventory import Inventory, removal
 from gridwire.planner.observed import Observed
 from gridwire.planner.pruning import Pruning
 from gridwire.planner.requests import Requests
@@ -68,8 +68,10 @@ class Reconciliation:
             )
             supports += power.config_actions(view, may_change, inventory, self.disks.initialised)
             machines += power.machine_actions(view, may_change, inventory, now)
-            if may_change and view.wanted:
+            if may_change and view.wanted and view.needs_boot:
                 machines += power.restart_actions(view, inventory)
+            elif view.revival and view.vmi:
+                machines += removal(view.vmi, "restart", view.revival)
 
         inventory.wanted |= {
             (kinds.CONFIG_MAP, topology.names.ledger),

@@ -41,6 +41,8 @@ class View:
     """How its live configuration differs."""
     request: str = ""
     """Why it is to restart even if nothing has changed."""
+    revival: str = ""
+    """Why it is to restart out of turn, taking no change that is held back: it does not serve anyway."""
     blocker: str = ""
     """What keeps it from being powered on or off."""
     held_by: str = ""
@@ -160,11 +162,14 @@ def view_of(
         view.live_changes = _live_changes(machine, inventory)
     if vmi:
         uid = vmi["metadata"]["uid"]
-        view.request = (
-            "a restart was requested" if uid in requests.restart else restarts.get(uid, view.request)
-        )
         view.report = observed.reports.get(uid) if view.is_running else None
         view.ready = view.is_on and _is_ready(view, vmi, now)
+        if uid in requests.restart:
+            view.request = "a restart was requested"
+        elif uid in restarts and not view.ready:
+            view.revival = restarts[uid]
+        elif uid in restarts and not view.is_stale:
+            view.request = restarts[uid]
     return view
 
 

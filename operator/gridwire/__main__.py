@@ -1,0 +1,3 @@
+from gridwire.cli.main import main
+
+main(prog_name="gridwire")
