@@ -1,6 +1,7 @@
 """What applying manifests would come to, by the operator's own planner."""
 
 import asyncio
+import contextlib
 import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -44,15 +45,20 @@ class ApplicationPlan:
     """Why the operator would change nothing."""
 
 
-async def plan_objects(kube: Client, objects: Sequence[Object]) -> list[ApplicationPlan]:
-    """The Applications among the objects, and then the live ones that use a class or a Secret among them."""
+async def plan_objects(
+    kube: Client, objects: Sequence[Object], *, as_given: bool = False
+) -> list[ApplicationPlan]:
+    """The Applications among the objects, and then the live ones that use a class or a Secret among them.
+
+    `as_given`: each replaces the stored object, where `kubectl apply` would merge the two.
+    """
     settings = await live.read_settings(kube)
     planner = _Planner(kube, settings, objects)
     await asyncio.to_thread(planner.check_definitions)
     given = {_address(obj): obj for obj in objects if obj["kind"] == kinds.APPLICATION.name}
     others = {_address(obj): obj for obj in await _possible_users(kube, objects, settings)}
     plans = await asyncio.gather(
-        *(planner.of_given(obj) for obj in given.values()),
+        *(planner.of_given(obj, as_given) for obj in given.values()),
         *(planner.of_other(obj) for address, obj in others.items() if address not in given),
     )
     return [each for each in plans if each]
@@ -91,12 +97,13 @@ class _Planner:
                 faults.extend(invalid.faults)
         faults.raise_any()
 
-    async def of_given(self, given: Object) -> ApplicationPlan | None:
+    async def of_given(self, given: Object, as_given: bool) -> ApplicationPlan | None:
         async with self._slots:
             current = await self._kube.find(kinds.APPLICATION, *_address(given))
             if current and is_terminating(current):
                 return ApplicationPlan(*_address(given), False, faults=["it is being deleted"])
-            observed = await live.read_observed(self._kube, _applied(given, current) if current else given)
+            stored = _applied(given, current, as_given) if current else given
+            observed = await live.read_observed(self._kube, stored)
             return await self._plan(observed, await self._desire(observed, self._sources), current is None)
 
     async def of_other(self, application: Object) -> ApplicationPlan | None:
@@ -154,12 +161,12 @@ class _Planner:
         ]
 
 
-def _applied(given: Object, current: Object) -> Object:
+def _applied(given: Object, current: Object, as_given: bool) -> Object:
     """The Application as it would be stored. `kubectl apply` keeps what others have set, such as spec.state."""
-    try:
-        spec = _keeping(given["spec"], orjson.loads(note(current, _LAST_APPLIED))["spec"], current["spec"])
-    except (ValueError, LookupError, TypeError):
-        spec = given["spec"]
+    spec = given["spec"]
+    if not as_given:
+        with contextlib.suppress(ValueError, LookupError, TypeError):
+            spec = _keeping(spec, orjson.loads(note(current, _LAST_APPLIED))["spec"], current["spec"])
     annotations = current["metadata"].get("annotations", {}) | (given["metadata"].get("annotations") or {})
     return current | {"spec": spec, "metadata": current["metadata"] | {"annotations": annotations}}
 
