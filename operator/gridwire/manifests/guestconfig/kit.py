@@ -5,7 +5,7 @@ from importlib import resources
 
 from gridwire.compiler.guest import Guest
 
-_CORE = ("state", "hooks", "network", "probes", "files", "grow", "roles", "health", "metrics")
+_CORE = ("state", "hooks", "network", "probes", "files", "roles", "health", "metrics")
 
 
 def kit_files(guest: Guest) -> dict[str, str]:
