@@ -63,9 +63,7 @@ def lab(guest_cluster):
     spec["members"] |= tutorial["spec"]["members"]
     spec["connections"] += tutorial["spec"]["connections"]
     spec["members"]["redis"]["properties"] = {"password": AWKWARD}
-    outside = guest_cluster.in_node(
-        "nsenter", f"--net={guest_cluster.outside_netns}", sys.executable, "-c", SERVER
-    )
+    outside = guest_cluster.outside(sys.executable, "-c", SERVER)
     with subprocess.Popen(outside) as server:
         try:
             with running(guest_cluster, [*manifests(CLASS), application]) as lab:

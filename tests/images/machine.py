@@ -23,7 +23,7 @@ class Machine:
         self.unread = ""
         self.started = time.monotonic()
         options = f"""
-            -machine q35 -accel tcg -cpu max -m 256 -nodefaults -display none
+            -machine q35 -accel tcg -cpu qemu64,+rdrand -m 256 -nodefaults -display none
             -chardev socket,id=serial,fd={guest_serial.fileno()} -serial chardev:serial
             -chardev socket,id=monitor,fd={guest_monitor.fileno()} -mon monitor
             -drive file={disk},if=none,id=boot -device pcie-root-port,id=slot1,chassis=1
@@ -45,10 +45,10 @@ class Machine:
         self.unread = self.unread[match.end() :]
         return match
 
-    def open_shell(self):
-        self.expect("Please press Enter")
+    def open_shell(self, after=""):
+        self.expect(rf"\A(?=.*Please press Enter)(?=.*{after})")
         self.serial.sendall(b"\n")
-        self.expect("# $")
+        self.expect("root@\\S+# ")
 
     def run(self, command):
         self.serial.sendall(f"echo 'BEGIN'OUT; {command}; echo \"END\"OUT $?\n".encode())
