@@ -9,7 +9,7 @@ write_file() {
 	[ -d "${2%/*}/" ] || must "write $2" $quick mkdir -p "${2%/*}" || return
 	[ ! -d "$2" ] || fail "cannot write $2: it is a directory" || return
 	draft=${2%/*}/.gridwire-draft
-	must "write $2" $quick install -m "$mode" "$run/$1" "$draft" &&
+	must "write $2" install -m "$mode" "$run/$1" "$draft" &&
 		set_owner "$draft" "$4" "$2" && must "write $2" $quick mv -f "$draft" "$2"
 }
 

@@ -81,14 +81,15 @@ resume() {
 prepare() {
 	once management start_management || return
 	write_profile
+	# A node part may be what installs nft. The wires are still down.
+	has nft || start_node_parts || return
+	apply_network || return
 	if has allow_ssh; then
 		allow_ssh || return
 	elif [ -e "$kept/authorized" ]; then
 		rm -f /root/.ssh/authorized_keys "$kept/authorized"
 	fi
-	# A node part may be what installs nft. The wires are still down.
-	has nft || start_node_parts || return
-	apply_network && each_mount ensure_mounted || return
+	each_mount ensure_mounted || return
 	[ -d "$logs" ] || mkdir -p "$logs" "$kept"
 	if [ -e "$run/done/started" ]; then apply_files strict; else apply_files; fi
 }

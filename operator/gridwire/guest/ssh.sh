@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034,SC2154,SC2086
+# shellcheck shell=sh disable=SC2034,SC2154
 # Lets the Application's keys log in as root on the management NIC.
 
 # The host key is kept under the MAC address, so a copy of this disk makes its own.
@@ -18,6 +18,6 @@ start_dropbear() {
 allow_ssh() {
 	[ -d /root/.ssh ] || $quick mkdir -m 700 /root/.ssh
 	: >"$kept/authorized"
-	must "install the SSH keys" $quick install -m 600 "$current/authorized_keys" /root/.ssh/authorized_keys || return
+	must "install the SSH keys" install -m 600 "$current/authorized_keys" /root/.ssh/authorized_keys || return
 	[ "$kind" != kit ] || once dropbear start_dropbear
 }
