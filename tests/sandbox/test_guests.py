@@ -31,15 +31,17 @@ def networks(namespace):
     return [
         attachment("servers", bridge | {"ipam": lease}),
         attachment("clients", {"plugins": [bridge | {"portIsolation": True}, shaped]}),
+        attachment("unflagged", bridge | {"bridge": f"gwu{namespace.name[-6:]}"}),
         attachment("overlay", overlay | {"name": namespace.name}),
     ]
 
 
 def guest(name, *volumes, devices=None, **spec):
-    wires = {"wire": "servers" if name == "server" else "clients", "overlay": "overlay"}
+    wires = {"wire": "servers" if name == "server" else "clients", "overlay": "overlay", "old": "unflagged"}
     interfaces = [{"name": "pod", "masquerade": {}, "ports": [{"port": 80}]}]
     interfaces += [{"name": wire, "bridge": {}} for wire in wires]
     interfaces[1]["macAddress"] = f"02:00:00:00:01:0{HOSTS[name]}"
+    interfaces[3]["macAddress"] = f"{'02:00' if name == 'server' else '0e:c1'}:00:00:02:0{HOSTS[name]}"
     attached = [{"name": wire, "multus": {"networkName": network}} for wire, network in wires.items()]
     devices = {"interfaces": interfaces, **(devices or {})}
     return machine(
@@ -79,9 +81,10 @@ def lab(guest_cluster):
             lab.shell(
                 name,
                 # The image's kit would go on looking for a configuration, which these VMs lack.
-                "busybox killall bootstrap; for n in 0 1 2; do busybox ip link set eth$n up; done; "
+                "busybox killall bootstrap; for n in 0 1 2 3; do busybox ip link set eth$n up; done; "
                 f"busybox ip address add 198.18.0.{number}/24 dev eth1; "
                 f"busybox ip address add 198.18.1.{number}/24 dev eth2; "
+                f"busybox ip address add 198.18.2.{number}/24 dev eth3; "
                 "busybox ip address add 10.0.2.2/24 dev eth0; busybox ip route add default via 10.0.2.1; "
                 f"mkdir /srv/w; echo {name} >/srv/w/index.html; busybox httpd -h /srv/w; busybox httpd -h /srv/w -p 81",
             )
@@ -133,6 +136,12 @@ def test_clients_of_a_wire_reach_its_server_and_neither_each_other_nor_the_node(
     replies = lab.shell("left", f"busybox arping -c1 -w1 -I eth1 {NODE_ADDRESS}", check=False)[1]
     subprocess.run(lab.cluster.in_node("ip", "route", "del", "198.18.0.2"), check=True)
     assert "Received 0 response" in replies
+
+
+def test_the_node_ruleset_keeps_clients_apart_without_port_isolation(lab):
+    assert lab.shell("left", f"{GET} 198.18.2.1") == "server"
+    assert lab.shell("server", f"{GET} 198.18.2.3") == "right"
+    assert blocked(lab, "left", "198.18.2.3")
 
 
 def test_a_multi_network_policy_limits_an_overlay(lab):

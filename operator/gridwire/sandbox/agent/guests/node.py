@@ -19,6 +19,9 @@ async def start(
     """Returns the network, and the pod from which KubeVirt's API dials guests."""
     network, ports = PodNetwork(store), layout.ports
     await network.start(cleanup)
+    if layout.options.wires == "ovn":
+        # OVN has no such rules, and they would hide a missing MultiNetworkPolicy.
+        await network.node.nft("delete table bridge gridwire")
     enter = cleanup.enter_async_context
     operator = await enter(network.pod(OPERATOR_NAMESPACE, {"app.kubernetes.io/name": "gridwire"}))
     virt_api = await enter(network.pod("kubevirt", {"kubevirt.io": "virt-api"}))
