@@ -16,7 +16,9 @@ def pack(source: Path, name: str, owner: tuple[int, int], stream: IO[bytes]) -> 
     """Links inside a folder stay links."""
 
     def owned(member: tarfile.TarInfo) -> tarfile.TarInfo:
-        return member.replace(uid=owner[0], gid=owner[1], uname="", gname="", mtime=int(member.mtime))
+        return member.replace(
+            uid=owner[0], gid=owner[1], uname="", gname="", mtime=int(member.mtime), deep=False
+        )
 
     with tarfile.open(fileobj=stream, mode="w|", bufsize=_BUFFER_BYTES) as archive:
         archive.add(source.resolve(), name, filter=owned)
@@ -38,7 +40,7 @@ def unpack(stream: IO[bytes], folder: Path) -> list[str]:
 
     def files_and_folders(member: tarfile.TarInfo, _: str) -> tarfile.TarInfo | None:
         if member.issym():
-            links.append(member.replace(linkname=os.path.normpath(member.linkname)))
+            links.append(member.replace(linkname=os.path.normpath(member.linkname), deep=False))
             return None
         return admit(member)
 

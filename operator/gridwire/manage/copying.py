@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 from shlex import quote
 from typing import IO
@@ -24,14 +25,14 @@ _MOUNT = "/mnt/volume"
 _SLOT = "volume"
 _REPORT_SECONDS = 2
 
+# The kit's own find_volume and is_blank, so that both agree on what may be formatted.
 _FIND_DISK = f"""
-disk=$(grep -lx {disk_name(_SLOT)} /sys/block/*/serial)
-disk=${{disk%/serial}}
-disk=/dev/${{disk##*/}}
+{files("gridwire.guest").joinpath("disks.sh").read_text(encoding="utf-8")}
+recall() {{ read -r value <"$1"; }}
+find_disk() {{ disk=$(grep -lx "$1" /sys/block/*/serial | cut -d/ -f4); }}
+find_volume {disk_name(_SLOT)}
 mkdir -p {_MOUNT}
 """
-# blkid exits with 2 when it knows nothing on the disk, which alone does not make the disk blank.
-_IS_BLANK = '{ blkid -p "$disk" >/dev/null; [ $? = 2 ]; } && cmp -sn 1048576 "$disk" /dev/zero'
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,12 +122,13 @@ async def copy_in(
         raise GridwireError(f"{source}: no such file or folder")
     disk, meter = await _find_disk(kube, place), _Meter(progress)
     formatting = (
-        f'mkfs.{disk.new_filesystem} -q "$disk"; new=yes' if disk.new_filesystem else _no_filesystem(place)
+        f'mkfs.{disk.new_filesystem} -q "$device"; new=yes' if disk.new_filesystem else _no_filesystem(place)
     )
     async with _borrowed(kube, place.namespace, disk.claim, True, seconds, progress) as shell:
         found = await shell.run(f"""{_FIND_DISK}
-if {_IS_BLANK}; then {formatting}; fi
-mount "$disk" {_MOUNT}
+if is_blank; then {formatting}; fi
+mount "$device" {_MOUNT}
+resize2fs "$device" >/dev/null 2>&1 || true
 [ -z "$new" ] || chown {owner[0]}:{owner[1]} {_MOUNT}
 {_inside(place.path)}
 [ ! -d "$path" ] || echo folder""")
@@ -159,8 +161,8 @@ async def copy_out(
     async with _borrowed(kube, place.namespace, disk.claim, False, seconds, progress) as shell:
         # A journal cannot be replayed on a read-only disk.
         found = await shell.run(f"""{_FIND_DISK}
-if {_IS_BLANK}; then {_no_filesystem(place)}; fi
-mount -r "$disk" {_MOUNT} 2>/dev/null || {{ mount -ro norecovery "$disk" {_MOUNT}; echo unclean; }}
+if is_blank; then {_no_filesystem(place)}; fi
+mount -r "$device" {_MOUNT} 2>/dev/null || {{ mount -ro norecovery "$device" {_MOUNT}; echo unclean; }}
 {_inside(place.path)}
 if [ -d "$path" ]; then echo folder
 elif [ ! -f "$path" ]; then echo {quote(f"{place.path}: no such file or folder on the volume")} >&2; exit 1

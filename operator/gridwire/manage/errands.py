@@ -38,7 +38,9 @@ async def bare_class(kube: Client) -> Object:
         )
     spec = max(versions, key=lambda each: version_key(each.version)).obj["spec"]
     boot = next(volume for volume in spec["volumes"].values() if volume.get("boot"))
-    return {"resources": spec.get("resources", {}), "volumes": {"boot": boot | {"disposable": True}}}
+    volumes = {"boot": boot | {"disposable": True}}
+    # A guest that is still booting misses the power button, and the user is waiting.
+    return {"resources": spec.get("resources", {}), "volumes": volumes, "stopTimeout": "30s"}
 
 
 @dataclass(frozen=True, slots=True)
