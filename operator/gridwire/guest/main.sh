@@ -101,22 +101,18 @@ advance() {
 	! has follow_remotes || follow_remotes || return
 	if [ -z "$started" ]; then
 		start_node_parts && tell_roles || return
-		revision=$wanted failed=false
+		revision=$wanted
 		[ -e "$run/done/started" ] || each_wait await_peer || return
 		start_roles && apply_shaping || return
 		: >"$run/done/started"
 		hurry
 		started=yes failed=false check_at=$((now + 30))
 	fi
-	[ -e "$run/done/served" ] || { once answered await_service && mark_answered && each_post_start post_start; } || return
+	[ -e "$run/done/served" ] || { once answered await_service && each_post_start post_start; } || return
 	settled=yes check_at=$((now + 2))
 	[ -e "$run/done/served" ] || { ready=true && say ready; }
 	: >"$run/done/served"
 	mark_running
-}
-
-mark_answered() {
-	[ "$failed" = true ] || mark_running
 }
 
 # For a while after something has happened, the kit looks more often.

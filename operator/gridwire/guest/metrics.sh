@@ -42,7 +42,7 @@ sample() {
 	count_traffic "$management" - "${has_forwards:+input}"
 	each_nic count_traffic
 	# nft is slow to start, so an idle guest does not ask it.
-	if [ "$packets" != "$packets_seen" ] && counted=$(nft list counter ip gridwire requests 2>/dev/null); then
+	if [ "$packets" != "$packets_seen" ] && counted=$(nft list chain ip gridwire requests 2>/dev/null); then
 		counted=${counted#*packets }
 		requests=${counted%% *} packets_seen=$packets
 	fi

@@ -67,6 +67,8 @@ apply_firewall() {
 	command -v nft >/dev/null ||
 		fail "the image has no nft, so its terminals stay down: add nftables to it, or install that in a node part" ||
 		return
+	# One modprobe is much quicker than the kernel's calling it for each module.
+	$quick modprobe -qa nf_tables nft_ct nft_reject_ipv4 ${translates:+nft_chain_nat nft_nat}
 	must "load the firewall" nft -D "management=$management" -f "$current/firewall" || return
 	applied firewall
 	[ -z "$forwarding" ] || echo 1 >"$ipv4/ip_forward"
@@ -124,6 +126,7 @@ apply_shaping() {
 	differs shaping || return 0
 	each_nic shape_nic >"$run/batch"
 	if [ -e "$current/shaping" ]; then
+		$quick modprobe -qa sch_tbf sch_ingress cls_u32 act_mirred
 		must "limit the bandwidth" ip -batch "$run/batch" || return
 		must "limit the bandwidth" tc -batch "$current/shaping" || return
 	fi

@@ -56,6 +56,7 @@ neighbour_answers() {
 
 # peer_answers TERMINAL DEVICE ADDRESSES PORTS
 peer_answers() {
+	failed=false
 	progress "waiting for a peer on terminal $1"
 	for peer in $3; do
 		[ -n "$4" ] || ! neighbour_answers "$peer" "$2" || return 0

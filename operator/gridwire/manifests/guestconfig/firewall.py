@@ -24,6 +24,7 @@ _KNOWN = "ct state established,related accept"
 
 def firewall(guest: Guest) -> str:
     chains = {
+        "requests": ["counter"],
         "refuse": ["meta l4proto tcp reject with tcp reset", "reject"],
         "from_management": [*_from_management(guest), "goto refuse"],
         "to_management": [*_to_management(guest), "goto refuse"],
@@ -42,7 +43,7 @@ def firewall(guest: Guest) -> str:
     chains["forward"] = [_hook("filter", "forward", 0), _KNOWN, *entering, *leaving]
     chains |= _forwards(guest) | _remotes(guest)
     body = "".join(f"chain {name} {{\n" + "\n".join([*rules, "}\n"]) for name, rules in chains.items())
-    return f"table ip gridwire\ndelete table ip gridwire\ntable ip gridwire {{\ncounter requests {{}}\n{body}}}\n"
+    return f"table ip gridwire\ndelete table ip gridwire\ntable ip gridwire {{\n{body}}}\n"
 
 
 def _hook(kind: str, hook: str, priority: int) -> str:
@@ -107,7 +108,7 @@ def _count_requests(guest: Guest) -> list[str]:
     arrivals = [f'iifname "{device(t)}"' for t in wired(guest) if t.direction == "input"]
     arrivals += ["iifname $management ct status dnat"] if guest.forwards else []
     return [
-        f"{arrival} ct direction original {request} counter name requests"
+        f"{arrival} ct direction original {request} jump requests"
         for arrival in arrivals
         for request in ("tcp flags & psh == psh", "meta l4proto udp")
     ]

@@ -23,6 +23,7 @@ def plan(guest: Guest) -> str:
         "needs_dns": _flag(guest.egress or remotes),
         "forwarding": _flag(any(terminal.forwarding for terminal in wired)),
         "has_secrets": _flag(guest.has_secrets),
+        "translates": _flag(guest.forwards or remotes),
         "has_forwards": _flag(guest.forwards),
         "roles": " ".join(guest.roles),
         "node_parts": " ".join(sorted(guest.node_parts)),

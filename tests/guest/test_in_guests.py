@@ -1,0 +1,237 @@
+"""The kit in real guests. One application serves every test, and the later ones change it."""
+
+import json
+import re
+import urllib.parse
+from pathlib import Path
+
+import pytest
+
+from gridwire.guest.protocol import TOKEN_KEY, OperationResult, operation_request
+from gridwire.model.files import read_manifests
+from gridwire.model.report import GuestReport
+from tests.catalog.support import BOOT_TIMEOUT, running
+
+FETCH = "busybox wget -qO-"
+KIT = "http://127.0.0.1:9470"
+
+
+@pytest.fixture(scope="module")
+def lab(guest_cluster, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("outside")
+    (folder / "index.html").write_text("outside")
+    objects = read_manifests([Path(__file__).with_name("lab.yaml")])
+    spec = objects[-1]["spec"]
+    with guest_cluster.outside_server(folder) as url:
+        outside = {"host": "outside.test", "port": urllib.parse.urlsplit(url).port, "protocol": "http"}
+        spec["connections"].append({"from": "a.far", "external": outside})
+        with running(guest_cluster, objects) as deployment:
+            deployment.outside_port = outside["port"]
+            yield deployment
+
+
+def report(lab, instance):
+    return GuestReport.model_validate_json(lab.shell(instance, f"{FETCH} {KIT}/status"))
+
+
+def wait(lab, check):
+    return lab.namespace.wait(check, timeout=BOOT_TIMEOUT)
+
+
+def status_of(lab, instance):
+    instances = lab.namespace.get("gwapp", lab.name)["status"]["instances"]
+    return next(entry for entry in instances if entry["name"] == instance)
+
+
+def set_on_c(lab, **properties):
+    lab.change(members={"c": {"properties": properties}})
+
+
+def reboot_c(lab):
+    boots = lab.boots().count("c.0")
+    lab.namespace.delete("vmi", lab.vm("c.0"))
+    wait(lab, lambda: lab.boots().count("c.0") > boots)
+
+
+def test_one_name_reaches_a_different_server_in_each_instance(lab):
+    assert lab.shell("a.0", f"{FETCH} db; {FETCH} database.example; {FETCH} self.example") == "b.0b.0a.0"
+    assert lab.shell("b.0", f"{FETCH} db") == "c.0"
+
+
+def test_an_input_serves_several_clients_and_two_outputs_of_one(lab):
+    assert lab.shell("a.0", f"{FETCH} twin") == "c.0"
+    assert lab.shell("b.0", f"{FETCH} twin; {FETCH} db") == "c.0c.0"
+    address, mac = lab.shell(
+        "b.0", ". /etc/profile; echo $GRIDWIRE_ADDRESS_twin; cat /sys/class/net/t-twin/address"
+    ).split()
+    replies = lab.shell("c.0", f"busybox arping -b -c 2 -I t-in {address}")
+    assert set(re.findall(r"\[(.+?)\]", replies)) == {mac}
+
+
+def test_an_unconnected_output_fails_at_once(lab):
+    assert "No route to host" in lab.shell("c.0", f"! {FETCH} db && ! {FETCH} a_long-terminal_name")
+
+
+def test_both_ends_close_a_port_outside_the_protocol(lab):
+    assert lab.shell("b.0", f"{FETCH} localhost:81") == "b.0"
+    assert "refused" in lab.shell("a.0", f"! {FETCH} db:81")
+    unguarded = "nft insert rule ip gridwire to_t-db tcp dport '{81, 9470}' return"
+    assert lab.shell("a.0", f"{unguarded}; ! {FETCH} db:81; ! {FETCH} db:9470/status").count("refused") == 2
+
+
+def test_a_guest_reaches_nothing_that_it_is_not_wired_to(lab):
+    a, client_of_c = lab.shell(
+        "a.0", ". /etc/profile; echo $GRIDWIRE_ADDRESS_in $GRIDWIRE_ADDRESS_twin"
+    ).split()
+    for target in (a, client_of_c, f"203.0.113.10:{lab.outside_port}"):
+        assert "refused" in lab.shell("c.0", f"! {FETCH} {target}")
+
+
+def test_udp_passes_on_its_port_alone(lab):
+    def arrived():
+        return int(lab.shell("b.0", "awk '/^Udp: [0-9]/ {print $3}' /proc/net/snmp"))
+
+    before = arrived()
+    lab.shell("a.0", "echo x >/dev/udp/db/5001; echo x >/dev/udp/db/5000")
+    assert wait(lab, lambda: arrived() - before) == 1
+
+
+def test_a_remote_output_reaches_its_host_and_port_alone(lab):
+    assert lab.shell("a.0", f"{FETCH} far") == "outside"
+    assert "refused" in lab.shell("a.0", f"! {FETCH} far:81")
+
+
+@pytest.mark.parametrize("exposed", ["a", "cloud"])
+def test_a_hostile_property_arrives_byte_for_byte(lab, exposed):
+    hostile = lab.application["spec"]["properties"]["hostile"]
+    assert wait(lab, lambda: lab.request("/hostile", exposed)).data == hostile.encode()
+
+
+def test_a_cloud_image_waits_for_its_peer_and_reaches_it(lab):
+    assert wait(lab, lambda: lab.request("/db", "cloud")).data == b"c.0"
+
+
+def test_login_shells_have_the_properties(lab):
+    shown = lab.shell("c.0", "sh -lc 'echo $title $password $run $GRIDWIRE_PROPERTY_PATH'")
+    assert shown == "Welcome open-sesame /nowhere /nowhere"
+
+
+def test_steps_run_in_order(lab):
+    assert lab.shell("a.0", "cat /run/order").split() == [
+        "first",
+        "second",
+        "configure",
+        "start",
+        "post-start",
+    ]
+
+
+def test_a_secret_file_is_its_owners_alone(lab):
+    assert (
+        lab.shell("c.0", "stat -c '%U %a' /etc/lab/password; cat /etc/lab/password")
+        == "nobody 600\nopen-sesame"
+    )
+
+
+def test_a_blank_read_only_volume_stays_unmounted(lab):
+    assert lab.shell("c.0", "grep -o '/srv/[a-z]*' /proc/mounts") == "/srv/data"
+
+
+def test_bandwidth_is_limited_each_way(lab):
+    size, limit = 2 * 2**20, 4_000_000
+
+    def speed(client):
+        timed = f"read a _ </proc/uptime; {FETCH} db/big >/dev/null; read b _ </proc/uptime; echo $a $b"
+        began, ended = map(float, lab.shell(client, timed).split())
+        return size * 8 / (ended - began)
+
+    # Load can only slow a transfer, so the best of a few shows the limit.
+    for client in ("a.0", "b.0"):
+        best = 0
+        for _ in range(5):
+            if (best := max(best, speed(client))) > 0.8 * limit:
+                break
+        assert best == pytest.approx(limit, rel=0.2)
+
+
+def test_watches_are_reported(lab):
+    lab.shell("a.0", f"(for i in $(seq 40); do {FETCH} db; sleep 0.2; done >/dev/null &)")
+    metrics = wait(lab, lambda: (found := report(lab, "b.0").metrics)["request_rate"] > 0 and found)
+    assert set(metrics) == {"cpu", "memory", "disk", "request_rate", "response_time", "answer"}
+    assert metrics["answer"] == 42.5
+    assert 0 < metrics["memory"] < 100 and 0 < metrics["disk"] < 100 and 0 <= metrics["cpu"] <= 100
+
+
+def test_an_operation_needs_a_fresh_proof(lab):
+    token = lab.shell("c.0", f"cat /run/gridwire/private/current/{TOKEN_KEY}")
+
+    def sender(name, key=token):
+        path, headers = operation_request(key, name, lab.shell("c.0", f"{FETCH} {KIT}/challenge"))
+        command = (
+            f"{FETCH} --post-data= --header 'Authorization: {headers['Authorization']}' {KIT}{path} || :"
+        )
+        return lambda: lab.shell("c.0", command)
+
+    greet = sender("greet")
+    assert json.loads(greet()) == {"exit_code": 4, "timed_out": False, "output": "hello Welcome, ***"}
+    assert "403" in greet()
+    assert "403" in sender("greet", "another token")()
+    assert "404" in sender("missing")()
+    assert OperationResult.model_validate_json(sender("dawdle")()).timed_out
+
+
+def test_a_killed_service_heals(lab):
+    lab.shell("a.0", "kill -9 $(cat /run/www.pid)")
+    wait(lab, lambda: lab.shell("a.0", "grep -c '^start' /run/order") == "2")
+    healed = wait(lab, lambda: (found := report(lab, "a.0")).ready and found)
+    assert (healed.failed, healed.roles) == (False, {"main": "RUNNING"})
+    assert lab.shell("a.0", f"{FETCH} in") == "a.0"
+    assert lab.boots().count("a.0") == 1
+
+
+def test_live_changes_patch_markup_and_run_the_hook_with_no_restart(lab):
+    titles = ["t", 'a "b", c:d', "title"]
+    for title in titles:
+        set_on_c(lab, title=title)
+        lab.wait_ready()
+        assert lab.shell("c.0", "cat /etc/lab/marked.conf").startswith(f"title={title} # ")
+    assert lab.shell("c.0", "cat /run/changes").splitlines() == titles
+    assert lab.boots().count("c.0") == 1
+
+
+def test_a_failing_hook_names_itself_and_the_next_change_corrects_it(lab):
+    set_on_c(lab, refuse=True, password="second-secret")
+    message = wait(lab, lambda: "exit status" in (found := status_of(lab, "c.0")["message"]) and found)
+    assert 'the changed hook of role main failed with exit status 3: no "way" ? with ***' in message
+    assert lab.shell("b.0", f"{FETCH} db") == "c.0"
+    set_on_c(lab, refuse=False)
+    lab.wait_ready()
+    assert lab.shell("c.0", "cat /etc/lab/password") == "second-secret"
+
+
+def test_a_restart_stops_cleanly_installs_nothing_and_grows_the_volume(lab):
+    size = "df -m --output=size /srv/data | tail -n 1"
+    before = int(lab.shell("c.0", f"echo kept >/srv/data/row; {size}"))
+    lab.change(volumes={"data": {"size": "256Mi"}})
+    wait(lab, lambda: "256Mi" in [pvc["status"]["capacity"]["storage"] for pvc in lab.namespace.list("pvc")])
+    reboot_c(lab)
+    wait(lab, lambda: report(lab, "c.0").ready)
+    assert int(lab.shell("c.0", size)) > 3 * before
+    assert lab.shell("c.0", "cat /srv/data/row /var/lib/installs /var/lib/stops").split() == [
+        "kept",
+        "installed",
+        "stopped",
+    ]
+
+
+def test_a_damaged_volume_is_named_and_never_formatted(lab):
+    device = lab.shell("c.0", "findmnt -no SOURCE /srv/data")
+    lab.shell("c.0", f"umount /srv/data && dd if=/dev/zero of={device} bs=4k count=1 conv=fsync")
+    reboot_c(lab)
+    wait(
+        lab,
+        lambda: (
+            "the volume for /srv/data holds data but no known file system" in status_of(lab, "c.0")["message"]
+        ),
+    )
+    assert lab.succeeds("c.0", f"grep -qa kept {device}")
