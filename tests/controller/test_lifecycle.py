@@ -114,6 +114,18 @@ def test_a_change_restarts_what_it_reaches_a_replica_at_a_time(running_shop, kin
     running_shop.wait(lambda: "Restarted" in {event["reason"] for event in running_shop.list("events")})
 
 
+def test_a_restart_in_a_crowded_namespace_lists_none_of_the_crowd(running_shop):
+    for number in range(60):
+        metadata = {"name": f"c{number}", "labels": {labels.APPLICATION: "other"}}
+        running_shop.apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata})
+    mark = shop.settle(running_shop, 0.2)
+    shop.retitle(running_shop, "Sale")
+    shop.wait_phase(running_shop, "Running")
+    assert shop.boots(running_shop)[4:] == shop.WEB
+    reads = running_shop.cluster.requests(mark, verbs=("get", "list"), namespace=running_shop.name)
+    assert {event["verb"] for event in reads if event["objectRef"]["resource"] == "configmaps"} == {"get"}
+
+
 def test_a_failing_rollout_halts_and_a_revert_recovers(running_shop):
     running_shop.rules({"config": "Broken", "crash": True, "bootSeconds": 0.05})
     shop.retitle(running_shop, "Broken")

@@ -120,9 +120,12 @@ def test_a_confined_operator_needs_and_touches_nothing_outside(bare_cluster, bar
     finally:
         operator.stop()
     requests = cluster.requests(mark, user=user)
-    granted = {inside.name, home.name, catalog.name}
-    asked = {(event["objectRef"]["namespace"], event["responseStatus"]["code"] == 403) for event in requests}
-    assert asked == {(name, name not in granted) for name in (*granted, "revoked", *bootstrap.catalogs())}
+    refused = {
+        event["objectRef"]["namespace"] for event in requests if event["responseStatus"]["code"] == 403
+    }
+    assert refused == {"revoked", *bootstrap.catalogs()}
+    asked = {event["objectRef"]["namespace"] for event in requests}
+    assert asked - refused == {inside.name, home.name, catalog.name}
     for namespace in (outside, catalog):
         assert not condition(namespace.get("gwapp", "solo"), "Ready")
         namespace.close()

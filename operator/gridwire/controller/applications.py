@@ -95,7 +95,8 @@ class Applications:
             return Outcome("waiting")
 
         if _is_irreversible(planned.plan, application):
-            observed, planned = await self._plan(key, await self._observer.read_live(key), findings)
+            observed = await self._observer.read_live(key, observed, planned.plan)
+            observed, planned = await self._plan(key, observed, findings)
             if not await planned.reading.is_current():
                 return Outcome("outdated", failed=True)
 

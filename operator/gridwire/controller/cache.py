@@ -7,6 +7,7 @@ import asyncio
 import sys
 import time
 import weakref
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -89,6 +90,7 @@ class Shelf:
         self._on_change = on_change
         self._entries: dict[tuple[str, str], Entry] = {}
         self._by_owner: dict[tuple[str, str], dict[str, Entry]] = {}
+        self._per_namespace: Counter[str] = Counter()
         self._listed_at = 0
         self._before_list: dict[tuple[str, str], Entry] = {}
         self._in_list: set[tuple[str, str]] = set()
@@ -109,6 +111,9 @@ class Shelf:
     def not_owned_by(self, namespace: str, owner: str) -> list[Entry]:
         groups = (group for key, group in self._by_owner.items() if key[0] == namespace and key[1] != owner)
         return [entry for group in groups for entry in group.values()]
+
+    def size_in(self, namespace: str) -> int:
+        return self._per_namespace[namespace]
 
     def versions_in(self, namespace: str) -> dict[str, int]:
         return {key[1]: entry.version for key, entry in self._entries.items() if key[0] == namespace}
@@ -176,6 +181,9 @@ class Shelf:
     def _set(self, key: tuple[str, str], after: Entry | None) -> None:
         namespace, name = key
         before = self._entries.pop(key, None)
+        self._per_namespace[namespace] += bool(after) - bool(before)
+        if not self._per_namespace[namespace]:
+            del self._per_namespace[namespace]
         if before and before.owner:
             siblings = self._by_owner[namespace, before.owner]
             del siblings[name]

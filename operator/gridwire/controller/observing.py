@@ -11,10 +11,14 @@ from gridwire.kube.client import Client
 from gridwire.manifests.metadata import made_as
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Kind, Object
+from gridwire.planner.actions import Plan
 from gridwire.planner.observed import Observed
 
 Name = tuple[Kind, str]
-LOOKUPS_AT_ONCE = 8
+LOOKUPS_AT_ONCE = 4
+SCANNED_FOR_FREE = 10
+SCANNED_PER_GET = 5
+"""One GET costs the API server about as much as a list that passes over this many objects."""
 
 
 @dataclass(slots=True)
@@ -47,33 +51,55 @@ class Observer:
         neighbours = shelves[kinds.VMI].not_owned_by(key.namespace, key.name) if shares_claims else []
         return Snapshot(application, children, neighbours)
 
-    async def read_live(self, key: Key) -> Observed:
-        observed = await live.read_observed(self._kube, await self._kube.get(*key))
+    async def read_live(self, key: Key, cached: Observed, plan: Plan) -> Observed:
+        """The same as the API server has it now."""
+        names = {kind: set(objects) for kind, objects in cached.children.items()}
+        for action in plan.actions:
+            names[action.kind].add(action.name)
+        # Others make these, so the cache may not have seen them yet.
+        names[kinds.VMI] |= names[kinds.VM]
+        names[kinds.CLAIM] |= names[kinds.DATA_VOLUME]
+        application = await self._kube.get(*key)
+        self._cache.shelf(key.kind, key.namespace).add_answer(application)
+        found = await asyncio.gather(*(self._read_kind(key, kind, names[kind]) for kind in names))
+        neighbours = await live.read_neighbours(self._kube, application)
+        return Observed(application, dict(zip(names, found, strict=True)), neighbours=neighbours)
+
+    async def _read_kind(self, key: Key, kind: Kind, names: set[str]) -> dict[str, Object]:
+        shelf = self._cache.shelf(kind, key.namespace)
+        # A list by label may scan the whole namespace in etcd. Asking by name misses only what we have never
+        # seen, and the planner then creates it, which fails, or takes it for not ready, which waits.
+        if shelf.size_in(key.namespace) > SCANNED_FOR_FREE + SCANNED_PER_GET * len(names):
+            fetched = await self._fetch(key, [(kind, name) for name in names])
+            objects = {name: obj for (_, name), obj in fetched.items() if owner_of(obj) == key.name}
+        else:
+            objects = (await live.read_children(self._kube, key.namespace, key.name, [kind]))[kind]
         # Otherwise the next plan, made from the cache, could go back on this one.
-        self._cache.shelf(key.kind, key.namespace).add_answer(observed.application)
-        for kind, objects in observed.children.items():
-            for obj in objects.values():
-                self._cache.shelf(kind, key.namespace).add_answer(obj)
-        return observed
+        for obj in objects.values():
+            shelf.add_answer(obj)
+        return objects
 
     async def look_up(self, key: Key, names: Iterable[Name], findings: Findings) -> bool:
         """Returns whether any of them exists."""
-        slots = asyncio.Semaphore(LOOKUPS_AT_ONCE)
-
-        async def sort(name: Name) -> bool:
-            async with slots:
-                obj = await self._kube.find(name[0], key.namespace, name[1])
-            if obj is None:
-                return False
+        found = await self._fetch(key, list(names))
+        for (kind, name), obj in found.items():
             if owner_of(obj) == key.name:
-                self._cache.shelf(name[0], key.namespace).add_answer(obj)
-            elif obj["metadata"].get("annotations", {}).get(labels.MADE_AS) == made_as(key.name, name[1]):
-                findings.unlabelled[name] = obj
+                self._cache.shelf(kind, key.namespace).add_answer(obj)
+            elif obj["metadata"].get("annotations", {}).get(labels.MADE_AS) == made_as(key.name, name):
+                findings.unlabelled[kind, name] = obj
             else:
-                findings.strangers.add(name)
-            return True
+                findings.strangers.add((kind, name))
+        return bool(found)
 
-        return any(await asyncio.gather(*(sort(name) for name in names)))
+    async def _fetch(self, key: Key, names: list[Name]) -> dict[Name, Object]:
+        found: dict[Name, Object] = {}
+        for start in range(0, len(names), LOOKUPS_AT_ONCE):
+            batch = names[start : start + LOOKUPS_AT_ONCE]
+            objects = await asyncio.gather(
+                *(self._kube.find(kind, key.namespace, name) for kind, name in batch)
+            )
+            found |= {name: obj for name, obj in zip(batch, objects, strict=True) if obj}
+        return found
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import re
+import time
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -120,7 +121,8 @@ class Writer:
                 message, extra=key.log_fields | {"reason": event.reason}
             )
             body = {
-                "metadata": {"generateName": f"{key.name}-"},
+                # These names list in order, and a retry cannot post one twice.
+                "metadata": {"name": f"{key.name[:200]}.{time.time_ns():x}"},
                 "involvedObject": {**subject, "namespace": key.namespace, "name": key.name},
                 "type": "Warning" if event.warning else "Normal",
                 "reason": event.reason,
