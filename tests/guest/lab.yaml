@@ -82,7 +82,7 @@ spec:
           boot: true
           size: 2Gi
           source: {registry: {url: "docker://registry.example/gridwire/cloud:1.0.0"}}
-          build: {init: cloud-init, packages: [nftables]}
+          build: {init: cloud-init}
         scratch: {type: blank, size: 32Mi, mount: /srv/www}
       hooks:
         start: |
