@@ -34,9 +34,10 @@ page:
 generate: setup
 	$(BIN)/python -m gridwire.model.crds
 	$(BIN)/python -m gridwire.model.reference
+	$(BIN)/python -m gridwire.images.datasheet
 
 chaos: setup-test
 	$(BIN)/python -m tests.chaos
 
 bench: setup-test
-	for name in control_plane commands large many guests canvas; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in control_plane commands large many polling guests canvas; do $(BIN)/python -m benchmarks.$$name || exit; done
