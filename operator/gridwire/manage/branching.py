@@ -143,6 +143,8 @@ async def make_branch(kube: Client, branch: Branch, create: bool, seconds: float
         for claim in branch.written:
             await stack.enter_async_context(loans.lent(kube, namespace, claim, borrower, progress))
         await stack.enter_async_context(_stopped(kube, branch, seconds, progress))
+        for claim in branch.written:
+            await loans.ensure_free(kube, namespace, claim, borrower, to_write=False)
         created: list[Object] = []
         try:
             for image in branch.images:

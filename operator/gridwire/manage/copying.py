@@ -3,6 +3,7 @@
 import contextlib
 import posixpath
 import shutil
+import tarfile
 import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator
@@ -76,14 +77,7 @@ async def _borrowed(
     kube: Client, namespace: str, claim: str, to_write: bool, seconds: float, progress: Progress
 ) -> AsyncIterator[Shell]:
     name = errands.errand_name("cp")
-
-    async def refuse_rivals() -> None:
-        if others := await loans.rivals(kube, namespace, claim, name, to_write):
-            raise GridwireError(
-                f"the claim {claim} is in use by {', '.join(others)}; `gridwire stop --wait` lets go of it"
-            )
-
-    await refuse_rivals()
+    await loans.ensure_free(kube, namespace, claim, name, to_write)
     bare = await errands.bare_class(kube)
     slot = {_SLOT: {"type": "placeholder", "readOnly": not to_write}}
     spec = {
@@ -97,7 +91,7 @@ async def _borrowed(
     ):
         await errand.until_running()
         # One may have been powered on just before the loan. Nothing is mounted yet.
-        await refuse_rivals()
+        await loans.ensure_free(kube, namespace, claim, name, to_write)
         yield await errand.shell()
 
 
@@ -181,7 +175,9 @@ fi""")
 async def _fetch_folder(shell: Shell, path: str, folder: Path, meter: "_Meter") -> list[str]:
     def receive(_: IO[bytes], stdout: IO[bytes]) -> list[str]:
         folder.mkdir(parents=True, exist_ok=True)
-        return archives.unpack(archives.counted(stdout, meter.add), folder)
+        left_out = archives.unpack(archives.counted(stdout, meter.add), folder)
+        stdout.read(tarfile.RECORDSIZE)  # tar fails unless its padding is read too.
+        return left_out
 
     script = f'{_inside(path)}tar --create --directory "$path" --hard-dereference --exclude=./lost+found .'
     return await shell.converse(script, receive)

@@ -10,6 +10,7 @@ from gridwire.manage.errands import remove_errand
 from gridwire.manage.volumes import claim_users
 from gridwire.manage.waiting import Progress, despite_conflicts
 from gridwire.model import kinds, labels
+from gridwire.model.kinds import Object
 
 
 @contextlib.asynccontextmanager
@@ -18,10 +19,7 @@ async def lent(
 ) -> AsyncIterator[None]:
     async def take() -> None:
         live = await kube.get(kinds.CLAIM, namespace, claim)
-        if other := note(live, labels.LENT):
-            raise GridwireError(
-                f"the claim {claim} is lent to {other}; if that was cut short, run `gridwire volume release`"
-            )
+        _refuse_if_lent(live, borrower)
         await _mark(kube, namespace, claim, live["metadata"]["resourceVersion"], borrower)
 
     try:
@@ -71,8 +69,20 @@ async def _mark(kube: Client, namespace: str, claim: str, version: str, borrower
     await kube.patch(kinds.CLAIM, namespace, claim, {"metadata": metadata})
 
 
-async def rivals(kube: Client, namespace: str, claim: str, borrower: str, to_write: bool) -> list[str]:
-    """Who else has the claim in a way that rules this use out: it has one writer, or only readers."""
+async def ensure_free(kube: Client, namespace: str, claim: str, borrower: str, to_write: bool) -> None:
+    """A claim has one writer, or only readers."""
+    _refuse_if_lent(await kube.get(kinds.CLAIM, namespace, claim), borrower)
     users = (await claim_users(kube, namespace)).get((namespace, claim), ())
     others = (each for each in users if each.is_active and not each.name.startswith(f"{borrower}/"))
-    return list(dict.fromkeys(each.name for each in others if to_write or each.writes))
+    if rivals := dict.fromkeys(each.name for each in others if to_write or each.writes):
+        raise GridwireError(
+            f"the claim {claim} is in use by {', '.join(rivals)}; `gridwire stop --wait` lets go of it"
+        )
+
+
+def _refuse_if_lent(claim: Object, borrower: str) -> None:
+    if (other := note(claim, labels.LENT)) not in ("", borrower):
+        raise GridwireError(
+            f"the claim {claim['metadata']['name']} is lent to {other}; "
+            "if that was cut short, run `gridwire volume release`"
+        )

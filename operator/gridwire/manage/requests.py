@@ -121,7 +121,9 @@ async def start(kube: Client, namespace: str, name: str, target: str | None = No
             )
         chosen, power = targets.select(fleet.names, target), dict(fleet.requests.power)
         for instance in chosen:
-            if target and fleet.state(instance) not in ("Stopped", "Ready"):
+            # Only a standby needs an entry, and only these two states show that it is none.
+            state = fleet.state(instance)
+            if target and state != "Stopped" and (state != "Ready" or instance in power):
                 power[instance] = True
             elif power.get(instance) is False:
                 del power[instance]
@@ -238,7 +240,8 @@ def _lacks(fleet: Fleet, instance: str, goal: str, is_unreplaced: bool) -> str:
     if state == "Failed" and goal != "stopped":
         raise GridwireError(f"{instance} failed: {status.get('message', '')}")
     is_up, is_down = is_on and state in ("Ready", ""), not is_on and state in (*_OFF, "")
-    if {"running": is_up, "stopped": is_down}.get(goal, is_up or is_down):
+    is_spare = state == "Standby" and not fleet.requests.power.get(instance)
+    if {"running": is_up or is_spare, "stopped": is_down}.get(goal, is_up or is_down):
         return ""
     if state in ("Ready", *_OFF, ""):
         return "waiting for the operator"

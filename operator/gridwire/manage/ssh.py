@@ -27,7 +27,6 @@ _OPTIONS = (
     # The API server vouches for the guest, whose host key changes with every clone.
     "StrictHostKeyChecking=no",
     f"UserKnownHostsFile={os.devnull}",
-    "PreferredAuthentications=publickey",
     "ProxyCommand=none",
     "ControlPath=none",
     "LogLevel=ERROR",
@@ -41,8 +40,10 @@ def program() -> str:
 
 
 @contextlib.asynccontextmanager
-async def ssh_command(kube: Client, vmi: Object, *options: str) -> AsyncIterator[list[str]]:
-    """A command line that logs in as root, and can be run once."""
+async def ssh_command(
+    kube: Client, vmi: Object, *options: str, user: str = "root"
+) -> AsyncIterator[list[str]]:
+    """A command line that logs in, and can be run once."""
     ssh = program()
     connection: asyncio.Future[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = asyncio.Future()
 
@@ -72,7 +73,7 @@ async def ssh_command(kube: Client, vmi: Object, *options: str) -> AsyncIterator
                     *(f"-o{each}" for each in _OPTIONS),
                     f"-p{port}",
                     "--",
-                    "root@127.0.0.1",
+                    f"{user}@127.0.0.1",
                 ]
             finally:
                 carrying.cancel()

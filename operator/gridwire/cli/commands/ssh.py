@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 @target_argument
 @click.argument("words", metavar="[-- COMMAND...]", nargs=-1)
 @click.option("-i", "--identity", type=click.Path(exists=True, dir_okay=False), help="The private key.")
+@click.option("-l", "--user", default="root", help="For a sealed guest, which has users of its own.")
 @click.option("-t", "--tty", is_flag=True, help="Give the command a terminal.")
 @click.option("--stdio", is_flag=True, help="Only carry the connection, as the ProxyCommand of scp or rsync.")
 @on_cluster
@@ -26,6 +27,7 @@ async def command(
     target: str | None,
     words: tuple[str, ...],
     identity: str | None,
+    user: str,
     tty: bool,
     stdio: bool,
 ) -> int:
@@ -49,5 +51,5 @@ async def command(
             await terminal.attach(socket)
         return 0
     options = [*(["-i", identity] if identity else []), *(["-t"] if tty else [])]
-    async with ssh.ssh_command(kube, vmi, *options) as line:
+    async with ssh.ssh_command(kube, vmi, *options, user=user) as line:
         return await (await asyncio.create_subprocess_exec(*line, *words)).wait()
