@@ -218,8 +218,8 @@ def test_whatever_is_not_read_is_listed(run_import):
         (envelope(system()).replace('ovf:fileRef="f1"', 'ovf:parentRef="d1"'), "is its own parent"),
         (envelope(system(), version=3), "is not the namespace of OVF 1 or 2"),
         (envelope(), "describes no VirtualSystem"),
-        (envelope(collection("a", "<VirtualSystem/>" * 501)), "more than 500 systems"),
-        (envelope(system(hardware="".join(nic(n) for n in range(10, 50)))), "spec.terminals"),
+        (envelope(collection("a", system(), *(collection(n) for n in range(500)))), "at most 500 classes"),
+        (envelope(system(hardware="".join(nic(n) for n in range(10, 50)))), "has 40 NICs"),
     ],
     ids=lambda value: value[-20:],
 )

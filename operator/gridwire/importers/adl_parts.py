@@ -114,7 +114,8 @@ def _property(each: Statement, draft: Draft) -> Object:
 def volumes(owner: Statement, class_name: str, draft: Draft) -> Object:
     """The volumes of a component, and the order of their disks."""
     declared = owner.take("volume") or [Statement(owner.line, "volume", "boot")]
-    devices, found, boot = {}, {}, None
+    devices, boot = {}, None
+    found: dict[str, Object] = {}
     for name, each in named(declared, draft):
         devices[name] = each.attributes.pop("dev", "~")
         boot = name if each.flag("boot") else boot

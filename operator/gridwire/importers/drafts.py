@@ -8,14 +8,15 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from gridwire.compiler.names import digest
+from gridwire.errors import GridwireError
+from gridwire.importers import limits
 from gridwire.model.faults import Invalid, Place
-from gridwire.model.kinds import Kind, Object
+from gridwire.model.kinds import APPLICATION, Kind, Object
 
 DEFAULT_REGISTRY = "registry.example/imported"
 _NAME_CHARS = 56
 """Leaves room for a number among the 63."""
 _DESCRIPTION_CHARS = 4096
-_LINES_SHOWN = 5
 
 Style = Literal["object", "member", "property"]
 _UNFIT = {"object": r"[^a-z0-9]+", "member": r"[^A-Za-z0-9_-]+", "property": r"[^A-Za-z0-9_]+"}
@@ -47,9 +48,8 @@ class Notes:
 
 def _lines(numbers: set[int]) -> str:
     known = sorted(numbers - {0})
-    more = f" and {len(known) - _LINES_SHOWN} more" if len(known) > _LINES_SHOWN else ""
-    shown = ", ".join(map(str, known[:_LINES_SHOWN]))
-    return shown and f"line{'s' * (len(known) > 1)} {shown}{more}"
+    shown = ", ".join(map(str, known))
+    return shown and f"line{'s' * (len(known) > 1)} {shown}"
 
 
 def _printable(text: str) -> str:
@@ -97,10 +97,19 @@ class Draft:
     objects: list[Object] = field(default_factory=list)
     notes: Notes = field(default_factory=Notes)
     object_names: Namer = field(default_factory=lambda: Namer("object"))
+    _definitions: int = 0
+    _properties: int = 0
 
     def add(self, kind: Kind, name: str, spec: Mapping[str, Any]) -> Object:
         """Returns the spec as it is kept."""
         kept = compact(spec)
+        self._properties += len(kept.get("properties", ()))
+        self._definitions += kind is not APPLICATION
+        if self._definitions > limits.DEFINITIONS or self._properties > limits.PROPERTIES:
+            raise GridwireError(
+                f"An import gives at most {limits.DEFINITIONS} classes and assemblies, "
+                f"with {limits.PROPERTIES:,} properties in all. Split the descriptor."
+            )
         self.objects.append(
             {"apiVersion": kind.api_version, "kind": kind.name, "metadata": {"name": name}, "spec": kept}
         )

@@ -3,7 +3,10 @@
 XML_BYTES = 16_000_000
 XML_ELEMENTS = 250_000
 ADL_BYTES = 1_000_000
-SYSTEMS = 500
+DEFINITIONS = 500
+"""Classes and assemblies in one result."""
+PROPERTIES = 20_000
+"""Of all the classes and assemblies together."""
 DEPTH = 64
 ARCHIVE_ENTRIES = 10_000
 ARCHIVE_HEADER_BYTES = 65_536

@@ -56,7 +56,7 @@ def _by_name(parent: Node, group: str, tag: str) -> dict[str, Node]:
 def _tier(tier: Node, title: str, application: str, draft: Draft) -> Object:
     namer = Namer("member")
     members = {
-        namer.take(key): _server(server, key, application, draft)
+        namer.take(key): _server(server, key, f"{application}-{title}", draft)
         for key, server in _by_name(tier, "servers", "server").items()
     }
     name = draft.object_names.take(f"{application}-{title}")
@@ -64,8 +64,8 @@ def _tier(tier: Node, title: str, application: str, draft: Draft) -> Object:
     return {"class": name}
 
 
-def _server(server: Node, title: str, application: str, draft: Draft) -> Object:
-    name = draft.object_names.take(f"{application}-{title}")
+def _server(server: Node, title: str, prefix: str, draft: Draft) -> Object:
+    name = draft.object_names.take(f"{prefix}-{title}")
     image = server.text("imageIdentifier")
     if not image:
         raise server.line.fault(f'server "{title}" has no <imageIdentifier>')

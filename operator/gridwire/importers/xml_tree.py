@@ -161,7 +161,7 @@ def parse_xml(data: bytes, file: str) -> Node:
     builder, declared = _Builder(file), _OTHER_ENCODING.match(data)
     try:
         builder.parser.feed(data.decode(declared[1].decode()) if declared else data)
-        root: Node = builder.parser.close()
+        builder.parser.close()
     except ParseError as error:
         number, column = error.position
         cause = f"malformed XML: {expat.ErrorString(error.code)} at column {column + 1}"
@@ -172,4 +172,4 @@ def parse_xml(data: bytes, file: str) -> Node:
         ) from None
     except (LookupError, ValueError) as error:
         raise Line(file, 1).fault(f"cannot be read in the encoding that it declares: {error}") from None
-    return root
+    return builder.close()

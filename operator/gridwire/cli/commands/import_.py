@@ -84,7 +84,7 @@ def command(
             from gridwire.importers.ovf.upload import upload_images
 
             upload_images(disks.images, disks.package, draft, insecure)
-            manifests = dump_documents(draft.objects)
+            manifests = dump_documents(draft.objects, compact=True)
         elif disks:
             for image in disks.images:
                 file, url = image.layers[0].file, draft.image_url(image.name)
@@ -96,7 +96,7 @@ def command(
 
 def _checked(draft: Draft, file: Path) -> str:
     """The manifests, once they have passed what `gridwire validate` does."""
-    manifests = dump_documents(draft.objects)
+    manifests = dump_documents(draft.objects, compact=True)
     try:
         compile_all(parse_manifests(manifests, "the result"), offline_settings("bridge", ()))
     except Invalid as invalid:

@@ -9,6 +9,7 @@ from gridwire.importers.ovf.envelope import Envelope, in_bytes
 from gridwire.importers.xml_tree import Node
 from gridwire.model import units
 from gridwire.model.kinds import Object
+from gridwire.model.limits import TERMINALS
 
 # Resource types of CIM_ResourceAllocationSettingData.
 _CPU, _MEMORY, _NIC = "3", "4", "10"
@@ -194,6 +195,8 @@ class Hardware:
     def nics(self) -> tuple[list[Nic], str | None]:
         """In the descriptor's order, and the model that they all get."""
         items = self._take(_NIC)
+        if len(items) > TERMINALS:
+            raise self._section.line.fault(f"has {len(items)} NICs, and a class has at most {TERMINALS}")
         boxed = [each for each in self._virtualbox_nodes("Network", "Adapter") if each.flag("enabled")]
         for each in self._virtualbox_nodes("Network", "Adapter"):
             if not each.flag("enabled"):

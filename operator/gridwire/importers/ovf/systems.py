@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from gridwire.compiler.values import as_text
-from gridwire.importers import limits
 from gridwire.importers.drafts import Draft, Namer, compact, fit
 from gridwire.importers.ovf.envelope import Choices, Envelope, by_id
 from gridwire.importers.ovf.hardware import Hardware, Nic
@@ -35,11 +34,8 @@ class _Part:
 def import_ovf(root: Node, draft: Draft, choices: Choices) -> list[Image]:
     envelope = Envelope(root, choices, draft)
     entities = root.all(*_ENTITIES)
-    tags = Counter(node.tag for node in root.walk())
-    if not entities or not tags["VirtualSystem"]:
+    if not entities or all(node.tag != "VirtualSystem" for node in root.walk()):
         raise root.line.fault("describes no VirtualSystem")
-    if sum(tags[tag] for tag in _ENTITIES) > limits.SYSTEMS:
-        raise root.line.fault(f"describes more than {limits.SYSTEMS} systems and collections")
     top = entities[0] if len(entities) == 1 and entities[0].tag == "VirtualSystemCollection" else root
     converter = _Converter(
         envelope, fit(choices.name or entities[0].get("id") or entities[0].text("Name"), "object")

@@ -74,8 +74,8 @@ class Volumes:
             self._draft.notes.add(
                 system.line, f"{system.label()} has no disk to boot from: publish one as {url}"
             )
-        elif "cdrom1" in volumes and boot.startswith("disk"):
-            message = f"only {boot} boots: to install from the CD-ROM, move boot: true to it"
+        elif {"cdrom1", "disk1"} <= volumes.keys():
+            message = f"only {boot} boots, with no fall-back to another drive; boot: true chooses it"
             self._draft.notes.add(system.line, message)
         volumes[boot].pop("type", None)
         volumes[boot]["boot"] = True
