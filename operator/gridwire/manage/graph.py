@@ -31,7 +31,7 @@ def graph_of(topology: Topology) -> Graph:
         group: Node(
             "member", group.path, group.definition.name + f" \u00d7{group.replicas}" * (group.replicas != 1)
         )
-        for group in reversed(topology.groups)
+        for group in sorted(topology.groups, key=lambda group: (-group.level, group.path))
     }
     edges = [
         Edge(Node("outside", each.name, each.expose.type), members[end.group], end.name)

@@ -37,11 +37,8 @@ async def command(
     from gridwire.manage import guests, ssh
     from gridwire.manage.applications import read_application
 
-    if (
-        not (await read_application(kube, namespace, application))["spec"]
-        .get("ssh", {})
-        .get("authorizedKeys")
-    ):
+    access = (await read_application(kube, namespace, application))["spec"].get("ssh", {})
+    if not (access.get("authorizedKeys") or access.get("sources")):
         raise GridwireError(
             f"Application {application} has no spec.ssh.authorizedKeys; add yours, or use `gridwire console`"
         )
