@@ -75,7 +75,7 @@ spec:
       env -i /usr/sbin/mariadbd --innodb-buffer-pool-size="$((memory_kb / 3))K" &
       until [ -S /run/mysqld/mysqld.sock ] && mariadb --execute 'DO 1' 2>/dev/null; do
         kill -0 $! 2>/dev/null
-        sleep 0.2
+        busybox sleep 0.5
       done
     stop: start-stop-daemon --stop --oknodo --name mariadbd --retry TERM/280
     check: read -r pid </run/mysqld/mysqld.pid && kill -0 "$pid"

@@ -66,16 +66,19 @@ spec:
         PATH=/usr/lib/postgresql/15/bin:$PATH
         as_postgres="setpriv --reuid postgres --regid postgres --clear-groups env -i PATH=$PATH"
         sql() { psql -X -q -U postgres -v ON_ERROR_STOP=1 -v VERBOSITY=terse "$@"; }
+        # The file's first line is the server's PID and its eighth the state. A power cut leaves an old one behind.
+        is_ready() {
+          { read -r pid && for _ in 2 3 4 5 6 7 8; do read -r state; done; } </srv/data/postgresql/postmaster.pid &&
+            [ "$pid $state" = "$1 ready" ]
+        }
         [ "$1" = stop ] || [ "$user" != postgres ] || { echo "user: postgres is the superuser; choose another"; exit 1; }
         case $1 in
         start)
           read -r _ memory_kb _ </proc/meminfo
           $as_postgres postgres --config-file=/etc/postgresql/postgresql.conf --shared-buffers="$((memory_kb / 4))kB" &
-          # After a power cut the old server's file says "ready" too.
-          until busybox awk "NR == 1 { pid = \$1 } END { exit !(pid == $! && /^ready/) }" /srv/data/postgresql/postmaster.pid \
-            2>/dev/null && [ -S /run/postgresql/.s.PGSQL.5432 ]; do
+          until is_ready $! 2>/dev/null; do
             kill -0 $! 2>/dev/null || { tail -n 5 "/var/log/postgresql/$(date +%a).log"; exit 1; }
-            busybox sleep 0.2
+            busybox sleep 0.3
           done
           sql -f /etc/postgresql/accounts.sql ;;
         stop)
