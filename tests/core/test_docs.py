@@ -22,6 +22,7 @@ def example(page):
 @pytest.mark.parametrize(
     ("page", "member", "instances"),
     [
+        ("README.md", None, 4),
         ("docs/application.md", None, 4),
         ("docs/applianceclass.md", {"class": "greeter"}, 1),
         ("docs/assembly.md", {"class": "site"}, 3),

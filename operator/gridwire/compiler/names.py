@@ -1,8 +1,8 @@
 """Every name, MAC and UUID that derives from what the user wrote. Changing one renames users' disks."""
 
-import base64
 import dataclasses
 import hashlib
+import itertools
 import re
 import uuid
 from collections.abc import Mapping
@@ -12,6 +12,7 @@ import orjson
 from pydantic import BaseModel
 
 _PLAIN = re.compile(r"[a-z][a-z0-9]*(?:/[a-z0-9]+)*")
+_BASE32_PAIRS = list(map("".join, itertools.product("abcdefghijklmnopqrstuvwxyz234567", repeat=2)))
 _UNFIT = re.compile(r"[^a-z0-9]+")
 
 
@@ -30,7 +31,11 @@ def _hash(parts: object) -> bytes:
 
 
 def digest(*parts: object, length: int = 10) -> str:
-    return base64.b32encode(_hash(parts)[:10]).decode().lower()[:length]
+    """Lower-case base32, of up to 16 characters. The base64 module would take longer than the hash."""
+    bits = int.from_bytes(_hash(parts)[:10])
+    return "".join([_BASE32_PAIRS[bits >> shift & 1023] for shift in range(70, 70 - 5 * length, -10)])[
+        :length
+    ]
 
 
 def object_name(*parts: str, revision: str = "", limit: int = 63) -> str:
