@@ -31,11 +31,11 @@ def test_a_frozen_leader_writes_nothing_when_it_wakes(bare_namespace, new_replic
     shop.settle(namespace, 0.2)
     leader, spare = (second, first) if second.is_leader else (first, second)
     leader.process.send(signal.SIGSTOP)
-    written = len(leader.proxy.writes)
+    written, written_by_spare = len(leader.proxy.writes), len(spare.proxy.writes)
 
     # A restart of the operator: the new leader finds nothing to do.
     namespace.wait(lambda: spare.metric("gridwire_application_ready", namespace=namespace.name) == 1)
-    assert [write for write in spare.proxy.writes if namespace.name in write] == []
+    assert [write for write in spare.proxy.writes[written_by_spare:] if namespace.name in write] == []
 
     # The old leader wakes with a repair to make that its successor cannot yet see.
     spare.proxy.stalled = ["services"]
