@@ -1,7 +1,6 @@
 import subprocess
 from xml.etree import ElementTree
 
-from gridwire import paths
 from gridwire.images.build import build_image
 from gridwire.model.files import parse_manifests
 from tests.estates.support import BOOT_TIMEOUT, ROUTER_URL, fetch, gridwire, sealed_recipe
@@ -23,18 +22,13 @@ def test_an_ova_imports_boots_and_reads_its_property(guest_namespace, tmp_path):
     appliance, application = parse_manifests(
         gridwire("import", ova, "--upload", "--network", "LAN=pod"), "output", guest_namespace.name
     )
-    stored = paths.stored_image(appliance["spec"]["volumes"]["disk1"]["source"]["registry"]["url"])
-    try:
-        # What docs/import.md says to add for a Service.
-        appliance["spec"]["terminals"] = {"web": {"direction": "input", "protocol": "http"}}
-        application["spec"]["expose"] = {"web": {"to": "vm.web"}}
-        guest_namespace.apply(appliance, application)
-        guest_namespace.wait_condition("gwapp", "box", timeout=BOOT_TIMEOUT)
-        served = guest_namespace.wait(
-            lambda: fetch(f"{guest_namespace.url('box-web')}/ovf-env.xml"), "the guest", BOOT_TIMEOUT
-        )
-    finally:
-        stored.resolve().unlink()
-        stored.unlink()
+    # What docs/import.md says to add for a Service.
+    appliance["spec"]["terminals"] = {"web": {"direction": "input", "protocol": "http"}}
+    application["spec"]["expose"] = {"web": {"to": "vm.web"}}
+    guest_namespace.apply(appliance, application)
+    guest_namespace.wait_condition("gwapp", "box", timeout=BOOT_TIMEOUT)
+    served = guest_namespace.wait(
+        lambda: fetch(f"{guest_namespace.url('box-web')}/ovf-env.xml"), "the guest", BOOT_TIMEOUT
+    )
     (found,) = ElementTree.fromstring(served).iter(f"{OVF}Property")
     assert found.attrib == {f"{OVF}key": "com.example.greeting", f"{OVF}value": "Grüß dich & all"}
