@@ -26,6 +26,7 @@ function sequence(at,    first, size, i) {
 BEGIN {
 	for (i = 1; i < 256; i++) code[sprintf("%c", i)] = i
 	while ((getline line <"/dev/stdin") > 0) text = text (lines++ ? "\n" : "") line
+	sub(/\n+$/, "", text)
 	# No secret is longer than this margin, so none is cut in two and then missed.
 	if (length(text) > limit + 524288) text = substr(text, length(text) - limit - 524288)
 	for (i = 1; i < ARGC; i++)

@@ -42,7 +42,7 @@ management_batch() {
 name_nic() {
 	find_nic "$2" >&3 || return
 	if [ "$nic" = "$1" ]; then
-		printf '%s\n' "address flush dev $1"
+		[ -e "$run/done/lease.$1" ] || echo "address flush dev $1"
 	else
 		! command -v nmcli >/dev/null || nmcli device set "$nic" managed no >&3
 		tune_nic "$nic"

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2034,SC2154,SC2016
-# Asks whether a service answers. An image without busybox has bash.
+# Asks whether a service answers. A cloud image has bash in place of busybox.
 
 # accepts ADDRESS PORT
 accepts() {

@@ -12,9 +12,9 @@ newline='
 export LC_ALL=C
 umask 022
 
-# A static busybox starts several times quicker than the programs that it stands in for.
+# A kit image's static busybox starts several times quicker than the programs that it stands in for.
 quick=
-! command -v busybox >/dev/null || quick=busybox
+[ ! -e /usr/lib/gridwire/bootstrap ] || quick=busybox
 
 # Sets now (seconds since boot), uptime (the same with a fraction) and centiseconds.
 tick() {
@@ -92,7 +92,11 @@ after_key() {
 # Whether a file differs from when `applied` was last called for it.
 differs() {
 	recall "$run/done/applied.$1"
-	[ -z "$value" ] || { [ "$value" != "$source" ] && ! cmp -s "$value/$1" "$source/$1"; }
+	if [ -n "$value" ] && $quick cmp -s "$value/$1" "$source/$1"; then
+		applied "$1"
+		return 1
+	fi
+	: >"$run/done/applied.$1"
 }
 
 applied() {

@@ -68,7 +68,7 @@ def _flag(condition: object) -> str:
 
 
 def _timed(scripts: Mapping[str, Script]) -> list[Row]:
-    return [(name, units.seconds(script.timeout)) for name, script in scripts.items()]
+    return [(name, units.seconds(script.timeout)) for name, script in sorted(scripts.items())]
 
 
 def _file_source(number: int, content: str | None, secret: bool) -> str:
