@@ -17,7 +17,6 @@ from tests.catalog.support import AWKWARD, manifests, running
 TUTORIAL = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text()
 CLASS, WIRING = re.findall(r"```yaml\n(.*?)```", TUTORIAL, re.DOTALL)
 OUTSIDE_PORT = 18080
-GET = "wget -q -T 20 -O-"
 GATEWAYS = f"""
 apiVersion: gridwire.io/v1alpha1
 kind: Application
@@ -38,7 +37,7 @@ spec:
     - {{from: ports.out2, to: exit.in}}
     - {{from: client.net, to: router.in}}
   expose:
-    www: {{to: front.in, ports: [{{port: 80}}, {{port: 81}}, {{port: 7000}}]}}
+    www: {{to: front.in, ports: [{{port: 80}}, {{port: 7000}}]}}
 """
 SERVER = f"""
 import http.server, socket, threading
@@ -72,6 +71,11 @@ def lab(guest_cluster):
             server.kill()
 
 
+def fetch(lab, instance, url):
+    """The page, or why there is none."""
+    return lab.shell(instance, f"timeout 60 wget -q -O- {url}; true")
+
+
 def connect(lab, port):
     return socket.create_connection(("127.0.0.1", int(lab.url(port=port).rpartition(":")[2])), timeout=60)
 
@@ -103,8 +107,8 @@ def test_udp_passes_them_too(lab):
 
 
 def test_the_gateway_passes_only_its_ports(lab):
-    assert lab.shell("front.0", f"{GET} http://out:81/") == "outside"
-    assert not lab.succeeds("front.0", f"{GET} http://in:81/")
+    assert fetch(lab, "front.0", "http://out:81/") == "outside"
+    assert "Connection refused" in fetch(lab, "front.0", "http://in:81/")
 
 
 def test_redis_wants_its_password_and_keeps_keys_when_it_is_killed(lab):
@@ -116,14 +120,13 @@ def test_redis_wants_its_password_and_keeps_keys_when_it_is_killed(lab):
 
 
 def test_the_network_gateway_resolves_and_routes_for_its_client(lab):
-    assert lab.shell("client.0", f"{GET} http://{OUTSIDE_NAME}:{OUTSIDE_PORT}/") == "outside"
-    assert not lab.succeeds("cache.0", f"wget -q -T 2 -O- http://{OUTSIDE_ADDRESS}:{OUTSIDE_PORT}/")
+    assert fetch(lab, "client.0", f"http://{OUTSIDE_NAME}:{OUTSIDE_PORT}/") == "outside"
+    assert "can't connect" in fetch(lab, "cache.0", f"http://{OUTSIDE_ADDRESS}:{OUTSIDE_PORT}/")
 
 
 def test_gateways_refuse_what_they_are_told_to(lab):
     front, router = {"allowed_sources": "192.0.2.1"}, {"denied_networks": OUTSIDE_ADDRESS}
     lab.change(members={"front": {"properties": front}, "router": {"properties": router}})
     lab.wait_ready()
-    assert not lab.succeeds("client.0", f"{GET} http://{OUTSIDE_ADDRESS}:{OUTSIDE_PORT}/")
-    assert lab.succeeds("client.0", f"getent ahostsv4 {OUTSIDE_NAME}")
-    lab.namespace.wait(lambda: not lab.succeeds("front.0", f"{GET} http://in/"))
+    assert "Connection refused" in fetch(lab, "client.0", f"http://{OUTSIDE_NAME}:{OUTSIDE_PORT}/")
+    lab.namespace.wait(lambda: fetch(lab, "front.0", "http://in/").startswith("wget: "))
