@@ -4,12 +4,23 @@ import { TargetPicker } from "./editor/TargetPicker";
 import { Choice, type Option } from "./forms/inputs";
 import { drawable } from "./manifest/scope";
 import { Tabs } from "./shared";
-import { attempt, defaultTarget, download, isDirty, redo, save, showList, undo, useStore } from "./store";
+import {
+  attempt,
+  defaultTarget,
+  download,
+  fileName,
+  isDirty,
+  redo,
+  save,
+  showList,
+  undo,
+  useStore,
+} from "./store";
 
 export function Header() {
   const view = useStore((state) => state.view);
   return (
-    <header className="top">
+    <header className="toolbar">
       <button className="brand" onClick={showList} title="All applications">
         <img src="icon.svg" alt="" /> Gridwire
       </button>
@@ -49,11 +60,7 @@ function Tools() {
         onChoose={(chosen) => useStore.setState({ view: chosen })}
       />
       <span className="spacer muted">
-        {[
-          home.kind !== "cluster" && home.file,
-          managedBy && `Managed by ${managedBy}`,
-          isDirty(state) && "Edited",
-        ]
+        {[isDirty(state) && "Edited", fileName(home), managedBy && `Managed by ${managedBy}`]
           .filter(Boolean)
           .join(" · ")}
       </span>

@@ -21,6 +21,8 @@ interface Design {
   manifest: Manifest;
   /** The text as it was last opened, saved or deployed. */
   kept: string;
+  /** Every text that was opened, saved or deployed: its members may have volumes somewhere. */
+  published: string[];
   past: string[];
   future: string[];
   analysis: Analysis;
@@ -40,7 +42,7 @@ interface State extends Design {
 }
 
 function design(text: string, home: Home, target: Target): Design {
-  const history = { text, kept: text, manifest: readManifest(text), past: [], future: [] };
+  const history = { text, kept: text, published: [text], manifest: readManifest(text), past: [], future: [] };
   const place = { root: 0, trail: [], selection: [] };
   return { ...history, ...place, home, target, analysis: NO_ANALYSIS, seen: new Map(), managedBy: null };
 }
@@ -51,6 +53,8 @@ const { getState: get, setState: set } = useStore;
 
 export const notify = (text: string, isError = false) => set({ notice: { text, isError } });
 export const select = (...selection: string[]) => set({ selection });
+export const fileName = (home: Home) =>
+  home.kind === "cluster" ? undefined : home.file?.replace(/.*\//, "");
 export const isDirty = (state: Design) => state.text !== state.kept;
 
 /** Runs what the user asked for, and says so if it fails. */
@@ -117,6 +121,8 @@ function travel(from: "past" | "future", to: "past" | "future"): void {
 export const undo = () => travel("past", "future");
 export const redo = () => travel("future", "past");
 
+const publish = (text: string) => [...new Set(get().published).add(text)];
+
 const mayLeave = () => !isDirty(get()) || confirm("Discard the changes that are neither saved nor deployed?");
 
 function show(opened: Design, view: State["view"], link: Record<string, string> = {}): void {
@@ -164,13 +170,13 @@ export function adopt(context: string, { text, versions, managedBy }: Opened): v
   const seen = new Map(get().seen).set(context, versions);
   // Undo must not bring back an older text with the newer text's right to overwrite.
   const history = text === get().text ? {} : { text, manifest: readManifest(text), past: [], future: [] };
-  set({ ...history, seen, managedBy, kept: home.kind === "file" ? kept : text });
+  set({ ...history, seen, published: publish(text), managedBy, kept: home.kind === "file" ? kept : text });
 }
 
 export function markDeployed(context: string, text: string, versions: Versions): void {
   const state = get();
   const seen = new Map(state.seen).set(context, { ...state.seen.get(context), ...versions });
-  set({ seen, kept: state.home.kind === "file" ? state.kept : text });
+  set({ seen, published: publish(text), kept: state.home.kind === "file" ? state.kept : text });
   const deployed = deployedOf(state);
   if (!deployed) return;
   set({ view: "running", selection: [] });
@@ -185,7 +191,7 @@ export async function save(): Promise<void> {
     text,
     version: home.version,
   });
-  set({ home: { ...home, version }, kept: text });
+  set({ home: { ...home, version }, kept: text, published: publish(text) });
   notify(`Saved ${home.file}`);
 }
 
@@ -195,11 +201,10 @@ export async function download(): Promise<void> {
   const newline = (home.kind === "draft" && home.newline) || "\n";
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([whole.replaceAll("\n", newline)], { type: "application/yaml" }));
-  const file = home.kind === "cluster" ? undefined : home.file?.replace(/.*\//, "");
-  link.download = file ?? `${drawable(manifest)[0]?.name ?? "application"}.yaml`;
+  link.download = fileName(home) ?? `${drawable(manifest)[0]?.name ?? "application"}.yaml`;
   link.click();
   URL.revokeObjectURL(link.href);
-  if (home.kind === "draft") set({ kept: text });
+  set({ published: publish(text), kept: home.kind === "draft" ? text : get().kept });
 }
 
 export async function start(): Promise<void> {

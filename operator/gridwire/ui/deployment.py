@@ -47,7 +47,8 @@ class Write:
         metadata = {key: given["metadata"][key] for key in ("name", "namespace")} | live.get("metadata", {})
         for key in ("labels", "annotations"):
             if added := given["metadata"].get(key):
-                metadata[key] = metadata.get(key, {}) | added
+                # What is no mapping goes as it is, for the API server to refuse.
+                metadata[key] = metadata.get(key, {}) | added if isinstance(added, dict) else added
         body = {**live, **given, "metadata": metadata}
         body.pop("status", None)
         if self.is_secret:

@@ -5,13 +5,14 @@ import base64
 import binascii
 import contextlib
 import difflib
+import time
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from gridwire.compiler.sources import BundledCatalog, FileSources, Sources
 from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
-from gridwire.kube.errors import Forbidden, KubeError
+from gridwire.kube.errors import Forbidden, KubeError, Unreachable
 from gridwire.kube.published import read_settings
 from gridwire.manage.applications import managed_by, read_application
 from gridwire.manifests.records import read_ledger
@@ -35,6 +36,8 @@ from gridwire.ui.stored import as_written, version_of
 
 SOURCE = "source"
 """The origin of faults in the YAML itself."""
+_OUTAGE_SECONDS = 30
+"""A cluster that does not answer must not hold up every edit."""
 
 
 class Editing:
@@ -42,6 +45,7 @@ class Editing:
         self._clusters = clusters
         self._files = files
         self._vault = Vault()
+        self._outages: dict[str, tuple[float, str]] = {}
 
     async def session(self) -> Object:
         contexts, problem = [], None
@@ -111,13 +115,18 @@ class Editing:
         except Invalid as invalid:
             return {"faults": [asdict(fault) for fault in invalid.faults], "notes": []}
         notes = []
-        if context:
+        until, outage = self._outages.get(context, (0.0, ""))
+        if time.monotonic() < until:
+            notes.append(outage)
+        elif context:
             try:
                 kube, live = await self._clusters.client(context), await self._clusters.sources(context)
                 settings, pins = await asyncio.gather(_settings(kube), _pins(kube, objects))
                 return await asyncio.to_thread(analyse, objects, live, settings, namespace, pins)
             except KubeError as error:
                 notes.append(f"Checked against the bundled catalog, and not the cluster: {error}")
+                if isinstance(error, Unreachable):
+                    self._outages[context] = time.monotonic() + _OUTAGE_SECONDS, notes[0]
         offline = await asyncio.to_thread(self._offline, file, namespace)
         result = await asyncio.to_thread(analyse, objects, offline, Settings(), namespace, {})
         return result | {"notes": notes + result["notes"]}
@@ -164,6 +173,8 @@ async def _settings(kube: Client) -> Settings:
     """The defaults will do for drawing. A plan insists on the operator's own."""
     try:
         return await read_settings(kube)
+    except Unreachable:
+        raise
     except KubeError:
         return Settings()
 

@@ -5,9 +5,9 @@ mapping so that a copy applied by hand is refused, and does not become somebody'
 """
 
 import hmac
-import json
 import re
 import secrets
+import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -68,7 +68,9 @@ class Vault:
             is_in_place = text.endswith(f"\n{hidden.line_start}", 0, match.start())
             if is_in_place or _SAFE_ANYWHERE.fullmatch(hidden.written):
                 return hidden.written
-            return json.dumps(hidden.value, ensure_ascii=False)
+            return yaml.safe_dump(
+                hidden.value, default_style='"', allow_unicode=True, width=sys.maxsize
+            ).strip()
 
         return _STAND_IN.sub(original, text)
 

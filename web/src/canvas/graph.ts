@@ -2,7 +2,7 @@
 import { entries, faultsAt, isTrue, map, splitRef, words } from "../manifest/data";
 import { connectionsOf } from "../manifest/edits";
 import { boundaryOf, classOf, faultsOfMember, type Scope } from "../manifest/scope";
-import type { Data, Fault, Path } from "../types";
+import type { Data, Fault, Path, Terminal } from "../types";
 
 export const HEAD_HEIGHT = 50;
 export const ROW_HEIGHT = 22;
@@ -138,14 +138,16 @@ function memberBox(
     Object.fromEntries(
       wired
         .filter(([ref]) => splitRef(ref)[0] === name)
-        .map(([ref, direction]) => [splitRef(ref)[1], { direction, protocol: "", description: "" }]),
+        .map(([ref, direction]) => [splitRef(ref)[1], { direction, protocol: "", mandatory: false }]),
     );
   const rows = { left: 0, right: 0 };
-  const ports = Object.entries(terminals).map(([label, { direction, protocol, description }]): Port => {
-    const side = direction === "input" ? "left" : "right";
-    const y = HEAD_HEIGHT + ROW_HEIGHT * (rows[side]++ + 0.5);
-    return { id: label, label, protocol, side, y, ref: `${name}.${label}`, hint: description };
-  });
+  const ports = Object.entries<Terminal>(terminals)
+    .toSorted(([, a], [, b]) => Number(b.mandatory) - Number(a.mandatory))
+    .map(([label, { direction, protocol, description }]): Port => {
+      const side = direction === "input" ? "left" : "right";
+      const y = HEAD_HEIGHT + ROW_HEIGHT * (rows[side]++ + 0.5);
+      return { id: label, label, protocol, side, y, ref: `${name}.${label}`, hint: description };
+    });
   const longest = (side: string) =>
     Math.max(
       0,

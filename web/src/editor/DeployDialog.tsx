@@ -2,7 +2,7 @@
 import { useEffect, useRef, useState } from "react";
 import { call, messageOf, useCall } from "../api";
 import { Pill, plural } from "../shared";
-import { adopt, deployedOf, download, markDeployed, useStore } from "../store";
+import { adopt, deployedOf, download, fileName, markDeployed, useStore } from "../store";
 import type { Opened, Plan, Tone, Versions } from "../types";
 import { TargetPicker } from "./TargetPicker";
 
@@ -90,12 +90,8 @@ export function DeployDialog({ onClose }: { onClose: () => void }) {
       </div>
       <footer>
         <button onClick={onClose}>Cancel</button>
-        {isStale && home.kind === "file" && (
-          <button onClick={forgetBase}>Plan against the newer version</button>
-        )}
-        {isStale && home.kind !== "file" && (
-          <button onClick={loadNewer}>Discard mine and load the newer</button>
-        )}
+        {isStale && fileName(home) && <button onClick={forgetBase}>Plan against the newer version</button>}
+        {isStale && !fileName(home) && <button onClick={loadNewer}>Discard mine and load the newer</button>}
         {(plan?.managedBy || isStale) && (
           <button className="primary" onClick={act(download)}>
             Download YAML

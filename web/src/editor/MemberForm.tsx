@@ -19,11 +19,12 @@ interface Props {
   schema: Schema;
 }
 
-/** Whether the member was there when the text was opened, saved or deployed. */
 function mayHaveRun({ resource }: Scope, member: string): boolean {
-  const { kept, seen } = useStore.getState();
-  const before = readManifest(kept).resources.filter(({ kind }) => kind === resource?.kind);
-  return seen.size > 0 || before.some(({ spec }) => valueAt(spec, ["members", member]));
+  const texts = useStore.getState().published;
+  const before = texts
+    .flatMap((text) => readManifest(text).resources)
+    .filter(({ kind }) => kind === resource?.kind);
+  return before.some(({ spec }) => valueAt(spec, ["members", member]));
 }
 
 export function MemberForm({ scope, name, schema }: Props) {

@@ -1,4 +1,5 @@
 // Forms made from the schemas of the API, so that a new field of the model needs nothing here.
+import { useState } from "react";
 import { isTrue, list, map, own, words } from "../manifest/data";
 import { notify } from "../store";
 import type { Schema } from "../types";
@@ -114,6 +115,7 @@ export function Entries({ cursor, schema, label, suggestions, blank }: Props & {
     .replace(/ies$/, "y")
     .replace(/s$/, "")
     .replace(/^[A-Z][a-z]/, (start) => start.toLowerCase());
+  const [atFirst] = useState<(string | number)[]>(keys);
   const added = blank ?? blankOf(each);
   return (
     <>
@@ -123,7 +125,11 @@ export function Entries({ cursor, schema, label, suggestions, blank }: Props & {
         return (
           <div key={key} className="entry" role="group" aria-label={title}>
             {each.properties ? (
-              <Section title={title} isOpen={keys.length < 3 || entry.faults.length > 0}>
+              <Section
+                title={title}
+                note={Object.values(map(entry.value)).map(words).filter(Boolean).join(", ")}
+                isOpen={!atFirst.includes(key) || entry.faults.length > 0}
+              >
                 <SchemaFields cursor={entry} schema={each} suggestions={suggestions} />
               </Section>
             ) : (

@@ -103,19 +103,21 @@ export function Choice(props: {
   );
 }
 
-export function Section({
-  title,
-  isOpen = true,
-  children,
-}: {
+interface SectionProps {
   title: string;
+  /** A word on what is inside, for while it is shut. */
+  note?: string;
   isOpen?: boolean;
   children: ReactNode;
-}) {
+}
+
+export function Section({ title, note, isOpen = true, children }: SectionProps) {
   const [open, setOpen] = useState(isOpen);
   return (
     <details className="section" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>{title}</summary>
+      <summary>
+        {title} {!open && note && <small>{note}</small>}
+      </summary>
       {open && children}
     </details>
   );

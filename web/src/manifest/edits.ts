@@ -13,7 +13,8 @@ export const boxNames = (scope: Scope) => [...namesIn(scope, "members"), ...name
 
 export function nameForMember(scope: Scope, ref: string): string {
   const name = ref.replace(/.*\//, "").replace(/\W/g, "-");
-  return freshName(/^[a-z]/i.test(name) ? name : `member-${name}`, boxNames(scope));
+  const former = entries(scope.spec.members).map(([, member]) => words(member.formerName));
+  return freshName(/^[a-z]/i.test(name) ? name : `member-${name}`, [...boxNames(scope), ...former]);
 }
 
 /** A terminal has one wire, so a new one takes the place of the old. */

@@ -84,16 +84,8 @@ export class Draft {
   set(path: Path, value: unknown): void {
     const [parent, key] = this.parentOf(path);
     const [old, node] = [parent.get(key, true), this.node(value)];
-    if (isNode(old)) {
-      Object.assign(node, {
-        comment: old.comment,
-        commentBefore: old.commentBefore,
-        spaceBefore: old.spaceBefore,
-      });
-      if (!isAlias(old) && !isAlias(node)) node.anchor = old.anchor;
-    } else if (isCollection(node)) {
-      parent.flow = false;
-    }
+    if (isNode(old)) inPlaceOf(old, node);
+    else if (isCollection(node)) parent.flow = false;
     parent.set(isMap(parent) && !parent.has(key) ? this.node(key) : key, node);
   }
 
@@ -110,7 +102,7 @@ export class Draft {
 
   rename(path: Path, name: string): void {
     const pair = this.pairAt(path);
-    if (isScalar(pair?.key)) pair.key.value = name;
+    if (isScalar(pair?.key)) pair.key = inPlaceOf(pair.key, this.node(name));
     else throw new Error(`${path.at(-1)} comes from a YAML merge key: rename it in the source.`);
   }
 
@@ -166,6 +158,15 @@ export class Draft {
     });
     return node;
   }
+}
+
+function inPlaceOf(old: Node, node: Node): Node {
+  if (!isAlias(old) && !isAlias(node)) node.anchor = old.anchor;
+  return Object.assign(node, {
+    comment: old.comment,
+    commentBefore: old.commentBefore,
+    spaceBefore: old.spaceBefore,
+  });
 }
 
 const isMerge = (pair: { key: unknown }) => isScalar(pair.key) && typeof pair.key.value === "symbol";

@@ -85,7 +85,7 @@ export function refusal(scope: Scope, from: string, to: string): string | undefi
   }
   if (!splitRef(from)[0] && !splitRef(to)[0]) return "An input of the assembly must lead to a member";
   if (own(scope.analysis.fits, source.protocol)?.includes(destination.protocol) === false) {
-    return `${from} speaks ${source.protocol} and ${to} speaks ${destination.protocol}`;
+    return `Protocol mismatch: ${source.protocol} to ${destination.protocol}`;
   }
 }
 

@@ -22,6 +22,7 @@ interface Props {
   instances: Instance[];
   instance?: Instance;
   group?: Group;
+  groupError?: string;
   onPick: (instance: string) => void;
   onRequested: () => void;
 }
@@ -78,6 +79,9 @@ export function Details(props: Props) {
       {instance && (
         <Section title={`Instance ${instance.name}`}>
           {power(instance.name, [instance])}
+          {props.groupError && (
+            <p className="help">Operations and SLA marks are not known: {props.groupError}</p>
+          )}
           {Object.entries(group?.operations ?? {}).map(([name, description]) => (
             <Operation
               key={`${instance.name} ${name}`}

@@ -3,6 +3,7 @@ import { useCallback, useEffect, useMemo, useState } from "react";
 import { useCall } from "../api";
 import { Canvas } from "../canvas/Canvas";
 import { pathOf } from "../canvas/graph";
+import { own } from "../manifest/data";
 import { readManifest } from "../manifest/manifest";
 import { scopesOf } from "../manifest/scope";
 import { Problem, Tabs } from "../shared";
@@ -44,12 +45,7 @@ function useLiveScopes(deployed: Deployed, status?: Status | null) {
 function Application({ deployed }: { deployed: Deployed }) {
   const [requests, setRequests] = useState(0);
   const { answer: status, error } = useCall<Status | null>("status", deployed, 1, requests);
-  const groups = useCall<Record<string, Group>>(
-    "groups",
-    status ? deployed : null,
-    0,
-    status?.revision,
-  ).answer;
+  const groups = useCall<Record<string, Group>>("groups", status ? deployed : null, 0, status?.revision);
   const scopes = useLiveScopes(deployed, status);
   const selection = useStore((state) => state.selection);
   const [panel, setPanel] = useState<"events" | "watches" | "log" | "usage">("events");
@@ -75,7 +71,7 @@ function Application({ deployed }: { deployed: Deployed }) {
   const path = [...trail, ...(member ? [member] : [])].join(".");
   const instances = index.get(path) ?? [];
   const instance = instances.find(({ name }) => name === picked) ?? instances[0];
-  const group = instance && groups?.[groupOf(instance.name)];
+  const group = instance && own(groups.answer, groupOf(instance.name));
   return (
     <main className="running">
       <div className="stack">
@@ -109,6 +105,7 @@ function Application({ deployed }: { deployed: Deployed }) {
       </div>
       <Details
         {...{ deployed, status, path, instances, instance, group, scopes, member }}
+        groupError={groups.error}
         onPick={setPicked}
         onRequested={() => setRequests(requests + 1)}
       />
