@@ -94,7 +94,7 @@ def test_the_operator_runs_the_demo_without_root_on_a_read_only_file_system(buil
     options = (
         "--env=KUBERNETES_SERVICE_HOST=127.0.0.1",
         f"--env=KUBERNETES_SERVICE_PORT={sandbox.ports.apiserver}",
-        f"--volume={account}:/var/run/secrets/kubernetes.io/serviceaccount:ro",
+        f"--volume={account}:/run/secrets/kubernetes.io/serviceaccount:ro",
     )
     inside = container(buildah, deployment, *options)
     assert run(*inside, "id", "--user") == "65532"
