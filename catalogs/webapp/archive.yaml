@@ -28,7 +28,7 @@ spec:
               if [ ! -d "$site" ]; then
                 rm -rf /srv/site-*
                 mkdir /srv/site-partial
-                busybox wget -q -T 30 -O /srv/site-archive "$archive_url"
+                timeout 600 busybox wget -q -O /srv/site-archive "$archive_url"
                 echo "$archive_sha256  /srv/site-archive" | sha256sum --check --status ||
                   { echo "the archive does not match its sha256"; exit 1; }
                 busybox tar -x -o -f /srv/site-archive -C /srv/site-partial
