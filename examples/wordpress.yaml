@@ -96,11 +96,12 @@ spec:
       content: |
         <?php
         define('WP_INSTALLING', true);
+        define('WP_DISABLE_FATAL_ERROR_HANDLER', true);
         $_SERVER['HTTP_HOST'] = 'localhost';
         function wp_new_blog_notification() {}
-        function wp_install_maybe_enable_pretty_permalinks() {}
         require '/usr/share/wordpress/wp-load.php';
         require ABSPATH . 'wp-admin/includes/upgrade.php';
+        add_filter('pre_http_request', fn() => new WP_Error('installing', 'The site does not serve yet.'));
         // One replica installs while the others wait, and none serves the open installation page.
         $wpdb->get_var("SELECT GET_LOCK('install', 600)") or exit(1);
         wp_cache_flush();
@@ -113,7 +114,8 @@ spec:
       uploads=/var/lib/wordpress/wp-content/uploads
       mountpoint -q $uploads || mount -t cifs "//$GRIDWIRE_PEERS_fs/share" $uploads -o sec=none,uid=33,gid=33,nosuid,nodev
       # WordPress exits with 0 even when it fails.
-      php /etc/wordpress/install.php | tee /dev/stderr | grep -qx installed
+      php /etc/wordpress/install.php >/run/install.out
+      grep -qx installed /run/install.out || { tail -n 3 /run/install.out; exit 1; }
     start: env -u admin_password apache2ctl start
     stop: apache2ctl graceful-stop
   readiness: {terminal: in}

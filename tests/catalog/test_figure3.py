@@ -43,16 +43,11 @@ def test_both_clients_share_the_files_of_their_own_nas(copies):
 def test_two_copies_exchange_no_frame(copies):
     one, other = copies
     assert address(one, "app1.0", "fs") == address(other, "app1.0", "fs")
-    marked = "udp dport 4711"
-    at_home, abroad = (count_frames(copy, "nas1.0", "cifs", marked) for copy in copies)
-    broadcast = (
-        "$s = stream_socket_client('udp://%s:4711', context: stream_context_create(%s)); fwrite($s, 'x');"
-    )
-    options = "['socket' => ['so_broadcast' => true]]"
-    script = broadcast % ("255.255.255.255", options) + broadcast % ("fs", options)
-    one.shell("app1.0", "nft flush ruleset; ip route add 255.255.255.255 dev t-fs")
-    one.shell("app1.0", 'php -r "' + script.replace("$", "\\$") + '"')
-    one.namespace.wait(lambda: at_home() == 2)
+    # Broadcasts reach the whole wire, so they would show any leak. Nobody has this address.
+    unused = "198.18.0.250"
+    at_home, abroad = (count_frames(copy, "nas1.0", "cifs", f"arp daddr ip {unused}") for copy in copies)
+    assert not one.succeeds("app1.0", f"arping -c 2 -w 3 -I t-fs {unused}")
+    one.namespace.wait(at_home)
     assert abroad() == 0
 
 
