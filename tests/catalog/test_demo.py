@@ -68,6 +68,18 @@ def test_the_database_takes_no_wrong_password_and_no_remote_superuser(demo):
     assert "pg_hba.conf rejects" in demo.shell("web.0", login % "postgres")
 
 
+def test_the_balancer_and_the_database_take_new_settings_with_no_reboot(demo):
+    booted = demo.boots()
+    balancer, database = {"sticky": True, "health_path": "/images/logo.svg"}, {"max_connections": 20}
+    demo.change(members={"balancer": {"properties": balancer}, "database": {"properties": database}})
+    demo.wait_ready()
+    first = demo.namespace.wait(lambda: (answer := demo.request()).headers["Set-Cookie"] and answer)
+    cookie = {"Cookie": first.headers["Set-Cookie"].partition(";")[0]}
+    assert {demo.request(headers=cookie).json()["replica"] for _ in range(3)} == {first.headers["X-Replica"]}
+    assert demo.shell("database.0", "psql -U postgres -Atc 'SHOW max_connections'") == "20"
+    assert demo.boots() == booted
+
+
 def test_replicas_come_and_go_with_no_failed_request_and_no_other_restart(demo):
     booted = demo.boots()
     with no_request_fails(demo):

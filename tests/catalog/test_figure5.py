@@ -9,7 +9,9 @@ LOGO = "/images/logo.svg"
 
 @pytest.fixture(scope="module")
 def site(guest_cluster):
-    with running(guest_cluster, example("figure5")) as site:
+    objects = example("figure5")
+    objects[0]["spec"]["members"]["logs"]["properties"] = {"file_megabytes": 1, "keep": 2}
+    with running(guest_cluster, objects) as site:
         yield site
 
 
@@ -42,6 +44,12 @@ def test_log_lines_reach_the_collector(site):
     site.namespace.wait(
         lambda: site.succeeds("logs.0", "grep -q 'haproxy.*GET /?mark=4711' /srv/data/messages")
     )
+
+
+def test_the_collector_keeps_only_so_many_full_files(site):
+    site.shell("logs.0", 'yes "<14>filler: $(printf %04000d 0)" | head -n 1100 >/dev/tcp/in/514; true')
+    kept = ["messages", "messages.1", "messages.2"]
+    site.namespace.wait(lambda: site.shell("logs.0", "cd /srv/data; echo messages*").split() == kept)
 
 
 def test_a_new_pattern_arrives_as_it_was_written_with_no_restart(site):

@@ -62,8 +62,7 @@ def build_image(url: str, recipe: Recipe, progress: Progress = _quiet) -> Path:
     with _locked(built):
         if not built.exists():
             _require_tools()
-            progress(url, "installing the Debian base")
-            base = _base(url)
+            base = _base(url, progress)
             _link(built, _build(url, files, base, _store() / "work" / built.name, progress))
             step = "built"
         disk = built.resolve()
@@ -107,13 +106,15 @@ def _forget(recipes: Mapping[str, Recipe]) -> None:
             path.unlink(missing_ok=True)
 
 
-def _base(url: str) -> Path:
+def _base(url: str, progress: Progress) -> Path:
     archive = _base_archive()
+    if not archive.exists():
+        progress(url, "installing the Debian base")
     with _locked(archive):
         if not archive.exists():
             partial = archive.with_suffix(".partial")
             mirror = os.environ.get("GRIDWIRE_DEBIAN_MIRROR", "").split()
-            command = ["sh", staging.SCRIPTS / "base.sh", partial, *mirror]
+            command: list[str | Path] = ["sh", staging.SCRIPTS / "base.sh", partial, *mirror]
             _run(url, command, archive.parent, archive.with_suffix(".log"))
             partial.replace(archive)
     return archive
@@ -124,7 +125,7 @@ def _build(
 ) -> Path:
     downloads, log = _store() / "packages", work.with_suffix(".log")
     # Without root, the files in a build belong to subordinate users, and only its namespace can delete them.
-    remove_work = [*_as_root(), "rm", "-rf", "--one-file-system", work]
+    remove_work: list[str | Path] = [*_as_root(), "rm", "-rf", "--one-file-system", work]
     for directory in (downloads, work):
         directory.mkdir(parents=True, exist_ok=True)
     _run(url, remove_work, work.parent, log)
