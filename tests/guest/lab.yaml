@@ -99,12 +99,14 @@ spec:
     a:
       class: node
       properties: {hostile: {from: hostile}}
+      resources: {bandwidth: 4M}
       postStart:
         warm: {run: echo post-start >>/run/order}
-    b: {class: node, resources: {bandwidth: 4M}}
+    b: {class: node}
     c:
       class: node
       properties: {password: open-sesame}
+      resources: {bandwidth: 4M}
       volumes: {data: data, empty: empty}
     cloud: {class: cloud, properties: {hostile: {from: hostile}}}
   connections:
