@@ -22,6 +22,8 @@ RUN python3 -m venv /opt/gridwire \
 FROM runtime
 COPY --from=build /opt/gridwire /opt/gridwire
 ENV PATH=/opt/gridwire/bin:/usr/sbin:/usr/bin:/sbin:/bin
+# kopf asks for the user's name, and fails if the user ID has none.
+ENV USER=gridwire
 # A number, so that the kubelet can tell that it is not root.
 USER 65532:65532
 EXPOSE 8080
