@@ -36,9 +36,11 @@ def application(name, sites, replicas):
 
 def opening(browser, url, spec):
     page = browsing.Canvas(browser).page
+    # Chromium is still building the new window, which a user's browser has done long before.
+    page.wait_for_timeout(2000)
     began = time.perf_counter()
     page.goto(url, wait_until="commit")
-    page.wait_for_function(DRAWN, arg=[len(spec["members"]), len(spec["connections"])])
+    page.wait_for_function(DRAWN, arg=[len(spec["members"]), len(spec["connections"])], polling=20)
     page.evaluate(PAINTED)
     elapsed = time.perf_counter() - began
     page.context.close()

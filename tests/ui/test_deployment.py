@@ -23,6 +23,10 @@ def test_a_plan_shows_a_removed_member_and_writes_nothing(online, target, namesp
     plan = online.call("plan", text=text, seen=seen, **target)
     instances = [each for each in plan["applications"][0]["changes"] if each["kind"] == "Instance"]
     assert {(each["effect"], each["name"]) for each in instances} == {("delete", "spare.0")}
+    assert [line for line in plan["difference"] if line[0] in "+-"] == [
+        "-    spare:",
+        "-      class: system/linux",
+    ]
     assert namespace.get("gwapp", "small")["metadata"]["generation"] == generation
     deploy(online, target, text, seen)
     assert list(namespace.get("gwapp", "small")["spec"]["members"]) == ["web"]
@@ -32,6 +36,7 @@ def test_an_edit_made_after_the_plan_is_not_overwritten(online, target, namespac
     namespace.apply(SMALL)
     text = SMALL.replace("First", "Mine")
     plan = online.call("plan", text=text, seen={}, **target)
+    assert len([line for line in plan["difference"] if line[0] in "+-"]) == 2
     assert plan["writes"] == [{"title": "Application/small", "isNew": False, "isUnseen": True}]
     namespace.patch("gwapp", "small", NEWER)
     assert "has changed" in online.refusal("deploy", text=text, planned=plan["versions"], **target)
@@ -47,6 +52,8 @@ def test_status_and_requests_make_no_edit_stale_and_outlive_it(online, target, n
     assert online.call("plan", text=text, seen=seen, **target)["stale"] == []
     deploy(online, target, text, seen)
     assert "spare.0" in namespace.get("gwapp", "small")["metadata"]["annotations"]["gridwire.io/power"]
+    online.call("power", name="small", verb="start", target="spare.0", **target)
+    assert "gridwire.io/power" not in namespace.get("gwapp", "small")["metadata"].get("annotations", {})
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Who may talk to the server, and what it does to files."""
 
 import shutil
+import socket
 import subprocess
 import sys
 import urllib.parse
@@ -12,6 +13,8 @@ import urllib3
 from gridwire.errors import GridwireError
 from gridwire.ui import server
 from gridwire.ui.clusters import Clusters
+from gridwire.ui.editing import Editing
+from gridwire.ui.files import Files
 from tests.ui import browsing
 from tests.ui.samples import PASSWORD, SHOP
 
@@ -107,6 +110,23 @@ def test_contexts_are_listed_current_first_and_without_credentials(tmp_path):
         {"name": "public", "namespace": "default"},
         {"name": "private", "namespace": "shop"},
     ]
+
+
+async def test_drawing_goes_on_while_the_cluster_is_down(tmp_path):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        (tmp_path / "config").write_text(
+            f"clusters: [{{name: a, cluster: {{server: 'http://127.0.0.1:{deaf.getsockname()[1]}'}}}}]\n"
+            "users: [{name: me, user: {}}]\ncontexts: [{name: down, context: {cluster: a, user: me}}]\n"
+        )
+        clusters = Clusters(tmp_path / "config", None)
+        editing = Editing(clusters, Files([]))
+        first = await editing.analyse(SHOP, "down", "default")
+        # A closed client fails any request, so the second answer has not waited for one.
+        await clusters.close()
+        assert await editing.analyse(SHOP, "down", "default") == first
+    assert first["faults"] == []
+    assert "bundled catalog" in first["notes"][0]
 
 
 async def test_without_a_built_page_it_says_what_is_missing(tmp_path, monkeypatch):

@@ -2,6 +2,8 @@ import "@xyflow/react/dist/style.css";
 import "uplot/dist/uPlot.min.css";
 import "./styles/base.css";
 import "./styles/canvas.css";
+import "./styles/forms.css";
+import "./styles/running.css";
 import "./styles/views.css";
 import { useEffect } from "react";
 import { createRoot } from "react-dom/client";
@@ -12,7 +14,7 @@ import { Header } from "./Header";
 import { List } from "./List";
 import { Running } from "./running/Running";
 import { Fallback } from "./shared";
-import { attempt, isDirty, redo, save, start, undo, useStore } from "./store";
+import { attempt, isDirty, isEditing, redo, save, start, undo, useStore } from "./store";
 
 const VIEWS = { list: List, canvas: Editor, source: Source, running: Running };
 const NOTICE_MS = 5000;
@@ -53,9 +55,12 @@ function Notice() {
 }
 
 function onShortcut(event: KeyboardEvent): void {
-  const isEditing =
-    ["canvas", "source"].includes(useStore.getState().view) && !document.querySelector("dialog");
-  if (!(event.ctrlKey || event.metaKey) || !isEditing) return;
+  if (
+    !(event.ctrlKey || event.metaKey) ||
+    !isEditing(useStore.getState()) ||
+    document.querySelector("dialog")
+  )
+    return;
   const [key, focused] = [event.key.toLowerCase(), event.target as HTMLElement];
   const isTyping = focused.matches("[data-typing], form input, [type=search]");
   if (key === "s") {

@@ -55,6 +55,7 @@ export const notify = (text: string, isError = false) => set({ notice: { text, i
 export const select = (...selection: string[]) => set({ selection });
 export const fileName = (home: Home) =>
   home.kind === "cluster" ? undefined : home.file?.replace(/.*\//, "");
+export const isEditing = ({ view }: State) => view === "canvas" || view === "source";
 export const isDirty = (state: Design) => state.text !== state.kept;
 
 /** Runs what the user asked for, and says so if it fails. */

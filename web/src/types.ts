@@ -75,6 +75,8 @@ export interface ClassInfo {
 }
 
 export interface Analysis {
+  /** False while only the classes have been looked up. */
+  isChecked: boolean;
   faults: Fault[];
   notes: string[];
   classes: Record<string, ClassInfo>;

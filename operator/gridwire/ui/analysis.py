@@ -27,21 +27,26 @@ def analyse(
     settings: Settings,
     namespace: str,
     pins: dict[str, dict[str, str]],
+    check: bool = True,
 ) -> Object:
-    """`pins` are the catalog versions that each deployed Application stays on."""
+    """`pins` are the catalog versions that each deployed Application stays on. Without `check`, nothing is compiled."""
     sources = FileSources(objects, beneath)
     classes = Classes(sources, settings)
     faults: list[Fault] = []
     notes: list[str] = []
     for obj in objects:
         own_pins = pins.get(obj["metadata"]["name"], {})
+        if obj["kind"] == kinds.APPLICATION.name:
+            classes.add_application(obj, own_pins)
+        elif obj["kind"] in OWN_KINDS:
+            classes.add(Definition(obj))
+        if not check:
+            continue
         try:
             if obj["kind"] == kinds.APPLICATION.name:
-                classes.add_application(obj, own_pins)
                 topology = compile_application(obj, sources, settings, Allocations(pins=own_pins))
                 notes += [*topology.waiting, *topology.notes]
             elif obj["kind"] in OWN_KINDS:
-                classes.add(Definition(obj))
                 check_definition(obj, sources, settings)
         except Invalid as invalid:
             faults += invalid.faults
@@ -52,6 +57,7 @@ def analyse(
     return {
         "faults": [asdict(fault) for fault in dict.fromkeys(faults)],
         "notes": notes,
+        "isChecked": check,
         "classes": classes.by_id,
         "members": classes.of_members,
         "palette": palette,

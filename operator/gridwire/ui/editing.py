@@ -109,7 +109,9 @@ class Editing:
 
         return await asyncio.to_thread(gather)
 
-    async def analyse(self, text: str, context: str, namespace: str, file: str = "") -> Object:
+    async def analyse(
+        self, text: str, context: str, namespace: str, file: str = "", check: bool = True
+    ) -> Object:
         try:
             objects = await self._objects(text, namespace)
         except Invalid as invalid:
@@ -122,13 +124,13 @@ class Editing:
             try:
                 kube, live = await self._clusters.client(context), await self._clusters.sources(context)
                 settings, pins = await asyncio.gather(_settings(kube), _pins(kube, objects))
-                return await asyncio.to_thread(analyse, objects, live, settings, namespace, pins)
+                return await asyncio.to_thread(analyse, objects, live, settings, namespace, pins, check)
             except KubeError as error:
                 notes.append(f"Checked against the bundled catalog, and not the cluster: {error}")
                 if isinstance(error, Unreachable):
                     self._outages[context] = time.monotonic() + _OUTAGE_SECONDS, notes[0]
         offline = await asyncio.to_thread(self._offline, file, namespace)
-        result = await asyncio.to_thread(analyse, objects, offline, Settings(), namespace, {})
+        result = await asyncio.to_thread(analyse, objects, offline, Settings(), namespace, {}, check)
         return result | {"notes": notes + result["notes"]}
 
     async def plan(self, text: str, context: str, namespace: str, seen: dict[str, str]) -> Object:

@@ -6,17 +6,18 @@ import {
   ReactFlow,
   ReactFlowProvider,
   useReactFlow,
+  useUpdateNodeInternals,
   useStore as useFlowStore,
   type Connection,
   type EdgeChange,
   type NodeChange,
 } from "@xyflow/react";
-import { useLayoutEffect, useMemo, type ReactNode } from "react";
+import { useEffect, useLayoutEffect, useMemo, type ReactNode } from "react";
 import type { Scope } from "../manifest/scope";
 import { select, useStore } from "../store";
 import type { Data } from "../types";
 import { graphOf, pathOf } from "./graph";
-import { useLayout } from "./layout";
+import { LARGE, useLayout } from "./layout";
 import { BoxView, DraggedWire, FooterContext, ScopeContext, SIDES, WireView } from "./parts";
 import type { BoxNode, WireEdge } from "./parts";
 import { propose } from "./wiring";
@@ -25,6 +26,8 @@ const NODE_TYPES = { box: BoxView };
 const EDGE_TYPES = { wire: WireView };
 const ADDING_KEYS = ["Shift", "Control", "Meta"];
 const MIN_ZOOM = 0.05;
+const LEGIBLE_ZOOM = 0.35;
+const FAR_AWAY = { x: 0, y: 0, zoom: MIN_ZOOM };
 const FITTED = { maxZoom: 1.15, padding: 0.08 };
 
 interface Props {
@@ -51,6 +54,14 @@ function Drawing({ scopes, onConnect, footer }: Props) {
   const layout = useLayout(useMemo(() => graphOf(scope, hasFooters), [scope, hasFooters]));
   const selection = useStore((state) => state.selection);
 
+  // Terminals are most of the cost of a large drawing, so they wait until they are big enough to read.
+  const isLarge = (layout?.graph.boxes.length ?? 0) > LARGE;
+  const isDetailed = useFlowStore((flow) => !isLarge || flow.transform[2] >= LEGIBLE_ZOOM);
+  const findHandles = useUpdateNodeInternals();
+  useEffect(() => {
+    if (layout && isLarge && isDetailed) findHandles(layout.graph.boxes.map((box) => box.id));
+  }, [isDetailed]);
+
   const nodes = useMemo(() => {
     return (layout?.graph.boxes ?? []).map((box): BoxNode => {
       const { id, width, height, ports } = box;
@@ -61,14 +72,21 @@ function Drawing({ scopes, onConnect, footer }: Props) {
       });
       const sizes = { width, height, measured: { width, height }, handles };
       const state = { selected: selection.includes(id), ariaLabel: `${box.title}, ${box.subtitle}` };
-      return { id, type: "box", data: { box }, position: layout!.positions.get(id)!, ...sizes, ...state };
+      return {
+        id,
+        type: "box",
+        data: { box, isDetailed },
+        position: layout!.positions.get(id)!,
+        ...sizes,
+        ...state,
+      };
     });
-  }, [layout, selection]);
+  }, [layout, selection, isDetailed]);
   const edges = useMemo(() => {
     const boxes = new Set(layout?.graph.boxes.map((box) => box.id));
     return (layout?.graph.wires ?? []).map((wire): WireEdge => {
       const { id, from, to } = wire;
-      const ends = { source: from[0], sourceHandle: from[1], target: to[0], targetHandle: to[1] };
+      const ends = { source: from[0], target: to[0] };
       // The wire of a Service or of an outside host is picked through its box.
       const selectable = !hasFooters && !boxes.has(id);
       const state = { selectable, focusable: selectable, selected: selectable && selection.includes(id) };
@@ -115,6 +133,7 @@ function Drawing({ scopes, onConnect, footer }: Props) {
           deleteKeyCode={null}
           zoomOnDoubleClick={false}
           minZoom={MIN_ZOOM}
+          defaultViewport={FAR_AWAY}
           attributionPosition="top-right"
         >
           <Background gap={20} />

@@ -7,7 +7,7 @@ import type { Graph } from "./graph";
 
 // Started with the page, so that it is ready by the time there is something to draw.
 const elk = new ELK({ workerFactory: () => new Worker("layout-worker.js"), algorithms: ["layered"] });
-const LARGE = 40;
+export const LARGE = 40;
 
 export interface Layout {
   graph: Graph;

@@ -19,7 +19,7 @@ import type { Fault } from "../types";
 import { ROW_HEIGHT, type Box, type Port, type Wire } from "./graph";
 import { propose, type End } from "./wiring";
 
-export type BoxNode = Node<{ box: Box }, "box">;
+export type BoxNode = Node<{ box: Box; isDetailed: boolean }, "box">;
 export type WireEdge = Edge<{ wire: Wire; route: XYPosition[] }, "wire">;
 
 export const ScopeContext = createContext<Scope>(null!);
@@ -57,7 +57,10 @@ function Footer({ member }: { member: string }) {
   return useContext(FooterContext)?.(member);
 }
 
-export const BoxView = memo(function BoxView({ data: { box }, isConnectable }: NodeProps<BoxNode>) {
+export const BoxView = memo(function BoxView({
+  data: { box, isDetailed },
+  isConnectable,
+}: NodeProps<BoxNode>) {
   return (
     <div className={`box ${box.shape} ${box.faults.length ? "faulty" : ""}`}>
       <div className="box-head">
@@ -65,9 +68,10 @@ export const BoxView = memo(function BoxView({ data: { box }, isConnectable }: N
         {box.count && <span className="count">{box.count}</span>}
         <small>{box.subtitle}</small>
       </div>
-      {box.ports.map((port) => (
-        <Socket key={port.id} box={box} port={port} isConnectable={isConnectable} />
-      ))}
+      {/* The library draws a wire only between boxes that have a handle. */}
+      {!isDetailed && <Handle type="source" position={Position.Right} isConnectable={false} />}
+      {isDetailed &&
+        box.ports.map((port) => <Socket key={port.id} box={box} port={port} isConnectable={isConnectable} />)}
       {box.shape !== "tag" && <Footer member={box.title} />}
       {box.faults.length > 0 && <FaultMark faults={box.faults} />}
     </div>

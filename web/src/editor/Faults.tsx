@@ -20,12 +20,10 @@ function reveal({ origin, path }: Fault): void {
 }
 
 export function Faults() {
-  const { faults, notes, palette } = useStore((state) => state.analysis);
+  const { faults, notes, isChecked } = useStore((state) => state.analysis);
   return (
     <section className="faults" aria-label="Faults" aria-live="polite">
-      {!faults.length && (
-        <p className={palette.length ? "fine" : ""}>{palette.length ? "No faults" : "Checking…"}</p>
-      )}
+      {!faults.length && <p className={isChecked ? "fine" : ""}>{isChecked ? "No faults" : "Checking…"}</p>}
       {faults.map((fault, index) => (
         <button key={index} onClick={() => reveal(fault)}>
           <span className="error">{fault.message}</span>

@@ -16,6 +16,7 @@ export interface Scope {
 }
 
 export const NO_ANALYSIS: Analysis = {
+  isChecked: false,
   faults: [],
   notes: [],
   classes: {},

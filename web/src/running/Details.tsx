@@ -68,7 +68,7 @@ export function Details(props: Props) {
       )}
       <Section title={path ? `Member ${path}` : "Instances"}>
         {isAssembly && <button onClick={() => enter(scopes, member)}>Go inside</button>}
-        {path && power(path, instances)}
+        {path && instances.length > 1 && power(path, instances)}
         <div role="radiogroup" aria-label="Instance">
           {instances.slice(0, MOST_LISTED).map((each) => (
             <InstanceRow key={each.name} instance={each} isPicked={each === instance} onPick={onPick} />

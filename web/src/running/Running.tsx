@@ -30,7 +30,8 @@ function useLiveScopes(deployed: Deployed, status?: Status | null) {
   const opened = useCall<Opened>("open_application", status ? deployed : null, 0, cue).answer;
   const [drawn, setDrawn] = useState<{ text: string; analysis: Analysis }>();
   const text = opened?.text;
-  const analysis = useCall<Analysis>("analyse", text ? { text, context, namespace } : null).answer;
+  const check = status?.phase === "Invalid";
+  const analysis = useCall<Analysis>("analyse", text ? { text, context, namespace, check } : null).answer;
   useEffect(() => void (text && analysis?.classes && setDrawn({ text, analysis })), [text, analysis]);
   useEffect(() => {
     const state = useStore.getState();
@@ -45,8 +46,9 @@ function useLiveScopes(deployed: Deployed, status?: Status | null) {
 function Application({ deployed }: { deployed: Deployed }) {
   const [requests, setRequests] = useState(0);
   const { answer: status, error } = useCall<Status | null>("status", deployed, 1, requests);
-  const groups = useCall<Record<string, Group>>("groups", status ? deployed : null, 0, status?.revision);
   const scopes = useLiveScopes(deployed, status);
+  // It takes a compilation, which should not hold up the drawing.
+  const groups = useCall<Record<string, Group>>("groups", scopes ? deployed : null, 0, status?.revision);
   const selection = useStore((state) => state.selection);
   const [panel, setPanel] = useState<"events" | "watches" | "log" | "usage">("events");
   const [picked, setPicked] = useState("");
