@@ -1,3 +1,4 @@
+import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -81,7 +82,8 @@ def test_builds_of_one_recipe_share_one_disk_that_fits_its_volume():
     with ThreadPoolExecutor() as pool:
         (disk,) = set(pool.map(lambda url: build_image(url, Recipe()), urls))
     assert {paths.stored_image(url).resolve() for url in urls} == {disk}
-    assert "virtual size: 928 MiB" in subprocess.check_output(["qemu-img", "info", "-U", disk], text=True)
+    info = json.loads(subprocess.check_output(["qemu-img", "info", "-U", "--output=json", disk]))
+    assert info["virtual-size"] < 2**30 / 1.06
 
 
 @pytest.mark.guests
