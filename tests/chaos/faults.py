@@ -28,7 +28,7 @@ _WRITES_IN = {"create": 36, "rollout": 20, "rotate": 20, "scale": 8, "power": 8,
 _FLAGS = ("--lease-seconds", "2", "--watch-seconds", "20")
 # The order of Velero, which brings the Application back before its disks and machines.
 _RESTORE_ORDER = [
-    *("persistentvolumeclaims", "secrets", "configmaps", "applianceclasses", "applications", "assemblies"),
+    *("persistentvolumeclaims", "secrets", "configmaps", "applianceclasses", "gwapp", "assemblies"),
     *("datavolumes", "network-attachment-definitions", "networkpolicies", "poddisruptionbudgets", "services"),
     "virtualmachines",
 ]
@@ -154,7 +154,7 @@ class Chaos:
         application = self.namespace.get("gwapp", "shop")
         self.namespace.delete("gwapp", "shop", "Orphan")
         self.namespace.wait_gone("gwapp", "shop")
-        self._restore("applications", application)
+        self._restore("gwapp", application)
         self.world.check()
         getattr(self.world, change)()
 

@@ -324,3 +324,15 @@ def test_a_shared_service_needs_consent_and_the_same_protocol():
         "external": {"host": "db.example", "port": 3306, "protocol": "mysql"},
     }
     assert "protocol mismatch" in faults(tiers)[0]
+
+
+def test_two_limited_nics_on_one_wire_get_their_own_shapers():
+    node = appliance("node", terminals={"in": HTTP_IN, "a": HTTP_OUT, "b": HTTP_OUT})
+    members = {"client": {"class": "node", "resources": {"bandwidth": "4M"}}, "server": {"class": "node"}}
+    connections = [wire("client.a", "server.in"), wire("client.b", "server.in")]
+    topology = compiled([node, application(members, connections=connections)])
+    attachments = of_kind(topology, "NetworkAttachmentDefinition")
+    _management, *networks = vmi_spec(topology, "client.0")["networks"]
+    a, b, _ = (json.loads(attachments[each["multus"]["networkName"]]["spec"]["config"]) for each in networks)
+    assert (a["plugins"], a["plugins"][1]["egressRate"]) == (b["plugins"], 4_000_000)
+    assert a["name"] != b["name"]

@@ -31,7 +31,9 @@ class Bridge:
 
     def attachment_name(self, nic: Nic, names: Names) -> str:
         if nic.isolated or nic.forwarding or nic.bandwidth or nic.dhcp_address:
-            port = digest(nic.isolated, nic.forwarding, nic.bandwidth, nic.dhcp_address)
+            port = digest(
+                nic.isolated, nic.forwarding, nic.bandwidth and (nic.bandwidth, nic.name), nic.dhcp_address
+            )
             return names.of(nic.wire.name, revision=port)
         return names.of(nic.wire.name)
 
@@ -53,7 +55,8 @@ class Bridge:
             "egressRate": nic.bandwidth,
             "egressBurst": burst,
         }
-        return head | {"plugins": [bridge, {"type": "bandwidth", **rates}]}
+        # The bandwidth plugin names a device after the network and the pod, so two NICs of a pod need two names.
+        return head | {"name": f"{network}-{nic.name}", "plugins": [bridge, {"type": "bandwidth", **rates}]}
 
     def policies(self, wire: Wire, names: Names) -> Iterator[Object]:
         return iter(())
