@@ -63,7 +63,7 @@ class Running:
     async def events(self, context: str, namespace: str, name: str) -> Object:
         kube = await self._clusters.client(context)
         about = f"involvedObject.kind={kinds.APPLICATION.name},involvedObject.name={name}"
-        found = [
+        found: list[Object] = [
             {"time": event.get("lastTimestamp") or event["metadata"]["creationTimestamp"]}
             | {key: event.get(key) for key in ("type", "reason", "message", "count")}
             for event in await kube.list(EVENT, namespace, fields=about)

@@ -50,8 +50,11 @@ export function pathOf(id: string): [section: string, key: string | number] {
   return [section, section === "connections" ? Number(rest[0]) : rest.join(":")];
 }
 
-const widthFor = (least: number, ...lines: string[]) =>
-  Math.min(280, Math.max(least, ...lines.map((line) => Math.ceil(line.length * 7.2) + 30)));
+/** Generous pixels a character, since the layout runs before any text is measured. */
+const widthFor = (least: number, title: string, ...lines: string[]) =>
+  Math.ceil(
+    Math.min(300, Math.max(least, title.length * 9 + 26, ...lines.map((line) => line.length * 7.2 + 30))),
+  );
 
 export function graphOf(scope: Scope, hasFooters: boolean): Graph {
   const faults = (path: Path) => faultsAt(scope.analysis.faults, scope.origin, path);
@@ -166,7 +169,7 @@ function memberBox(
     count,
     width: widthFor(
       164,
-      `${name}    ${count ?? ""}`,
+      count ? `${name}  ${count}` : name,
       subtitle,
       " ".repeat(longest("left") + longest("right") + 1),
     ),
