@@ -38,11 +38,11 @@ def _moment(context: click.Context, parameter: click.Parameter, text: str | None
 
 
 def _prices(context: click.Context, parameter: click.Parameter, given: Sequence[str]) -> dict[str, float]:
-    prices = {}
+    prices: dict[str, float] = {}
     for resource, _, text in (each.partition("=") for each in given):
         if resource not in PRICED:
             raise click.BadParameter(f'"{resource}" is not one of {", ".join(PRICED)}')
-        prices[resource] = click.FloatRange(0, 1e12).convert(text, parameter, context)
+        prices[resource] = float(click.FloatRange(0, 1e12)(text, parameter, context))
         if math.isnan(prices[resource]):
             raise click.BadParameter(f"{text} is not a price")
     return prices
