@@ -55,12 +55,12 @@ def test_seats_cannot_see_each_other_and_stop_and_reset_alone(classroom):
     classroom.shell("classroom-seat-1-server-0", "date >>/var/lib/starts")
     wait_for_answer(classroom, 1, start=2)
 
-    manage(classroom, "stop", "seat.1.server")
+    manage(classroom, "stop", "seat.1.server", "--wait")
     # The other seat's server still has this address.
     assert page(classroom, 1) == "no answer"
     wait_for_answer(classroom, 0, start=1)
 
-    manage(classroom, "stop", "seat.1")
+    manage(classroom, "stop", "seat.1", "--wait")
     running = {vmi["metadata"]["name"] for vmi in classroom.list("vmi")}
     assert running == {f"classroom-seat-{member}-0" for member in ("desk", "router", "server")}
 
