@@ -52,7 +52,7 @@ spec:
 
               if (parse_url($_SERVER['REQUEST_URI'], PHP_URL_PATH) !== '/') refuse(404, 'Not found.');
               if (getenv('PGHOST')) {
-                  $db = pg_pconnect('connect_timeout=10') or refuse(503, 'The database does not answer.');
+                  $db = pg_pconnect('connect_timeout=45') or refuse(503, 'The database does not answer.');
                   $latest = 'SELECT text, replica FROM notes ORDER BY id DESC LIMIT 50';
                   // The lock keeps two replicas from creating the table at once.
                   $create = 'SELECT pg_advisory_xact_lock(1); CREATE TABLE IF NOT EXISTS notes

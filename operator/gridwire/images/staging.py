@@ -59,7 +59,7 @@ def _kit_init() -> Recipe:
             copy(_INIT / "inittab", "/etc/inittab"),
             copy(_INIT / "fstab", "/etc/fstab"),
         ],
-        script="ln -sf ../bin/busybox /usr/sbin/init\necho 0 >/var/lib/root-disk-sectors",
+        script=(SCRIPTS / "kit.sh").read_text(encoding="utf-8"),
     )
 
 
@@ -79,6 +79,10 @@ def _cloud_init() -> Recipe:
         files=[
             RecipeFile(
                 path="/etc/cloud/cloud.cfg.d/99_datasource.cfg", content="datasource_list: [NoCloud]\n"
+            ),
+            # Finding RSA and DSA primes takes half a minute under emulation.
+            RecipeFile(
+                path="/etc/cloud/cloud.cfg.d/99_host_keys.cfg", content="ssh_genkeytypes: [ed25519]\n"
             ),
             RecipeFile(path="/etc/fstab", content=""),
         ],

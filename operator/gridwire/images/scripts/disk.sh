@@ -2,7 +2,8 @@
 # Turns ./root into ./disk.qcow2 with no loop device: a FAT partition holds syslinux and the kernel,
 # and the ext4 root comes last so that it can grow.
 set -eu
-boot_mib=32 spare_mib=128
+# The least size leaves room for what a file system takes from a 1Gi claim.
+boot_mib=32 spare_mib=128 least_mib=928
 uuid=$(cat /proc/sys/kernel/random/uuid)
 
 # no_timer_check: the kernel's timer test panics on a busy emulator. cryptomgr.notests saves boot time.
@@ -23,8 +24,11 @@ mcopy -i boot.raw "root/$(readlink root/initrd.img)" ::initrd.img
 mcopy -i boot.raw syslinux.cfg ::
 
 used_mib=$(du --summarize --block-size=1M root | cut -f1)
-root_mib=$((used_mib * 11 / 10 + spare_mib))
-truncate --size="$((1 + boot_mib + root_mib))M" disk.raw
+disk_mib=$((1 + boot_mib + used_mib * 11 / 10 + spare_mib))
+disk_mib=$((disk_mib > least_mib ? disk_mib : least_mib))
+root_mib=$((disk_mib - 1 - boot_mib))
+[ ! -d root/usr/lib/gridwire ] || echo $((disk_mib * 2048)) >root/var/lib/root-disk-sectors
+truncate --size="${disk_mib}M" disk.raw
 printf 'start=1MiB, size=%sMiB, type=e, bootable\ntype=83\n' "$boot_mib" | sfdisk --quiet --no-tell-kernel disk.raw
 dd if=/usr/lib/syslinux/mbr/mbr.bin of=disk.raw conv=notrunc status=none
 dd if=boot.raw of=disk.raw bs=1M seek=1 conv=notrunc,sparse status=none
