@@ -127,7 +127,7 @@ class _Trial:
         seen = await self._left.run(f"{route}; {_fetch(f'{address}:{_SPARE_PORT}', 4)}")
         return (
             not seen,
-            "nor can they over the pod network",
+            "two instances cannot reach each other over the pod network",
             "The cluster's network plug-in does not enforce NetworkPolicy.",
         )
 
