@@ -31,7 +31,7 @@ spec:
                 timeout 600 busybox wget -q -O /srv/site-archive "$archive_url"
                 echo "$archive_sha256  /srv/site-archive" | sha256sum --check --status ||
                   { echo "the archive does not match its sha256"; exit 1; }
-                busybox tar -x -o -f /srv/site-archive -C /srv/site-partial
+                tar -x --no-same-owner -f /srv/site-archive -C /srv/site-partial
                 chmod -R a+rX /srv/site-partial
                 rm /srv/site-archive
                 sync -f /srv
