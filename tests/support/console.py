@@ -1,6 +1,8 @@
 """A guest's serial line and ports, through KubeVirt's subresource API."""
 
 import base64
+import contextlib
+import hashlib
 import re
 import secrets
 import time
@@ -44,8 +46,18 @@ def run(line, command, timeout):
     line.send_binary(b"\n")
     _expect(line, r"\S# ", timeout, nudge=b"\n")
     mark = secrets.token_hex(3)
-    # The guest's own messages share the line, so the result is sent in one piece afterwards.
-    capture = f"( {command} ) </dev/null >/dev/shm/{mark} 2>&1"
-    line.send_binary(f'{capture}; echo "{mark}:$?:$(busybox base64 -w0 /dev/shm/{mark}):"\n'.encode())
-    status, output = _expect(line, rf"{mark}:(\d+):([\w+/=]*):", timeout).groups()
-    return int(status), base64.b64decode(output).decode(errors="replace").strip()
+    # The guest's own messages share the line, and it drops bytes when its reader lags, so the result has a checksum.
+    kept = f"/dev/shm/{mark}"
+    show = f'echo "{mark}:$(busybox md5sum <{kept}):$(busybox base64 -w0 {kept})"\n'
+    typed = f"( {command} ) </dev/null >{kept} 2>&1; echo :$? >>{kept}; {show}"
+    for _ in range(10):
+        line.send_binary(typed.encode())
+        checksum, _, encoded = _expect(line, rf"{mark}:([0-9a-f]{{8}}[^\n]*)\n", timeout, nudge=b"\n")[
+            1
+        ].partition("  -:")
+        with contextlib.suppress(ValueError):
+            if hashlib.md5(result := base64.b64decode(encoded)).hexdigest() == checksum:
+                output, _, status = result.decode(errors="replace").rpartition(":")
+                return int(status), output.strip()
+        typed = show
+    raise AssertionError("the console garbles every answer")
