@@ -29,7 +29,7 @@ def sealed_recipe():
     router = recipes("classroom.yaml")[ROUTER_URL]
     show = RecipeFile(path="/etc/show-environment", content=_SHOW_ENVIRONMENT, mode="0755")
     script = (
-        "echo INCLUDE_MODULES=virtio_pci,virtio_blk,virtio_scsi,sd_mod >>/etc/tiny-initramfs/tiny-initramfs.conf\n"
+        "echo 'INCLUDE_MODULES=$INCLUDE_MODULES,virtio_scsi,sd_mod' >>/etc/tiny-initramfs/tiny-initramfs.conf\n"
         "update-tirfs\n"
         "echo '::once:/bin/sh -c \"[ -e /dev/vda ] || /etc/show-environment\"' >>/etc/inittab\n"
     )
