@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: setup setup-test demo demo-down test test-image lint page generate chaos bench
+.PHONY: setup setup-test demo demo-down test test-long test-image lint page generate chaos bench
 
 setup:
 	@scripts/setup.sh
@@ -15,7 +15,10 @@ demo-down: setup
 	@$(BIN)/gridwire demo down --dir .demo
 
 test: setup-test
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile -m "not long"
+
+test-long: setup-test
+	$(BIN)/pytest -m long
 
 test-image: setup-test
 	$(BIN)/pytest tests/deploy/check_image.py

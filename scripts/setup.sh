@@ -8,7 +8,7 @@ mmdebstrap syslinux syslinux-common mtools e2fsprogs fdisk uidmap openssh-client
 command -v npm >/dev/null || packages="$packages npm"
 project=.
 if [ "${1:-}" = test ]; then
-    packages="$packages curl ovmf shellcheck skopeo docker-registry apache2-utils chromium"
+    packages="$packages curl ovmf shellcheck skopeo docker-registry chromium"
     project='.[dev]'
 fi
 

@@ -16,6 +16,17 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("quick")
 
+# Under emulation these would take `make test` past its 15 minutes.
+_LONG = (
+    "tests/catalog/test_figure",
+    "tests/catalog/test_gateways.py",
+    "tests/catalog/test_wordpress.py",
+    "tests/cli/test_guests.py",
+    "tests/estates/test_classroom.py",
+    "tests/estates/test_etcd.py",
+    "tests/estates/test_ova.py",
+)
+
 
 def pytest_configure(config):
     # Set for the whole process, so that fixtures of every scope and their children see it.
@@ -28,6 +39,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "guest_cluster" in item.fixturenames:
             item.add_marker("guests")
+        if item.nodeid.startswith(_LONG):
+            item.add_marker("long")
         if {"cluster", "guest_cluster"} & set(item.fixturenames):
             item.add_marker("cluster")
 
