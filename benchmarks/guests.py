@@ -1,9 +1,13 @@
-"""Real guests: one appliance, the demo beside a Helm chart of the same VMs, and a volume copy."""
+"""Real guests: one appliance, the demo beside a Helm chart of the same VMs, and a volume copy.
+
+The chart takes long to boot under emulation; --no-chart leaves it out.
+"""
 
 import contextlib
 import copy
 import os
 import runpy
+import sys
 import time
 from pathlib import Path
 
@@ -27,7 +31,7 @@ RUNS = 3
 
 def first_reply(ns, service):
     """The time of the first good reply."""
-    url = ns.wait(lambda: ns.url(service))
+    url = ns.wait(lambda: ns.get("service", service) and ns.url(service))
     while True:
         with contextlib.suppress(urllib3.exceptions.HTTPError):
             if urllib3.request("GET", url, retries=False, timeout=urllib3.Timeout(read=5)).status == 200:
@@ -115,8 +119,6 @@ def volume_copy(cluster, mebibytes=64):
 
 def main():
     build_images(recipes_for(read_manifests([DEMO])) | catalog_recipes("linux"))
-    recipe = PEER["recipe"]()
-    build_image(PEER["URL"], recipe.model_copy(update={"packages": [*recipe.packages, "nftables"]}))
     report(
         "gridwire image build, with everything cached",
         f"{harness.timed(harness.GRIDWIRE, 'image', 'build', '-f', DEMO):.1f} s",
@@ -133,6 +135,10 @@ def main():
             harness.seconds([by_gridwire(cluster, DEMO) for _ in range(RUNS)]),
         )
         volume_copy(cluster)
+        if "--no-chart" in sys.argv:
+            return
+        recipe = PEER["recipe"]()
+        build_image(PEER["URL"], recipe.model_copy(update={"packages": [*recipe.packages, "nftables"]}))
         report("The chart, tiers in turn", f"{by_helm(cluster, in_turn=True):.1f} s")
         report("The demo on the chart's image", f"{by_gridwire(cluster, on_the_peers_image(cluster)):.1f} s")
         report("The chart, all at once", f"{by_helm(cluster, in_turn=False):.1f} s")

@@ -1,5 +1,6 @@
 """The `gridwire` and `kubectl gridwire` entry point."""
 
+import gc
 import importlib
 import pkgutil
 from pathlib import Path
@@ -31,6 +32,8 @@ class LazyVerbs(click.Group):
             formatter.write_dl([(verb, _summary(verb)) for verb in self.list_commands(ctx)])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # Importing makes many objects and no garbage, and by default a tenth of it goes on looking for some.
+        gc.set_threshold(100_000)
         return super().parse_args(ctx, verb_first(args))
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -9,7 +9,7 @@ from gridwire.compiler.compile import check_definition, compile_application
 from gridwire.compiler.sources import FileSources, bundled_catalogs
 from gridwire.compiler.topology import Topology
 from gridwire.model import kinds
-from gridwire.model.faults import Fault, Invalid, Place
+from gridwire.model.faults import Fault, Invalid, Place, TooLarge
 from gridwire.model.files import OWN_KINDS
 from gridwire.model.kinds import Object
 from gridwire.model.settings import Settings
@@ -65,6 +65,8 @@ def compile_all(objects: Sequence[Object], settings: Settings) -> list[Topology]
                 check_definition(obj, sources, settings)
         except Invalid as invalid:
             faults += invalid.faults
+            if isinstance(invalid, TooLarge):
+                break
     if faults:
         raise Invalid(faults)
     for topology in topologies:

@@ -12,7 +12,7 @@ from gridwire.compiler.resolver import Resolver
 from gridwire.compiler.sources import Sources
 from gridwire.compiler.topology import End, Group, Link, Order, Stage
 from gridwire.model import limits
-from gridwire.model.faults import Faults, Invalid, Place
+from gridwire.model.faults import Faults, Place, TooLarge
 from gridwire.model.ledger import Allocations
 from gridwire.model.settings import Settings
 from gridwire.model.structure import Member
@@ -73,9 +73,9 @@ class Context:
         self._parts += parts
         self._instances += instances
         if self._instances > limits.INSTANCES:
-            raise Invalid.at(place, f"the application expands to more than {limits.INSTANCES:,} instances")
+            raise TooLarge.at(place, f"the application expands to more than {limits.INSTANCES:,} instances")
         if self._parts > limits.EXPANDED_PARTS:
-            raise Invalid.at(place, f"the application expands to more than {limits.EXPANDED_PARTS:,} parts")
+            raise TooLarge.at(place, f"the application expands to more than {limits.EXPANDED_PARTS:,} parts")
 
     @cached_property
     def budget(self) -> "Budget":

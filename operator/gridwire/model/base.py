@@ -12,7 +12,6 @@ class Model(BaseModel):
         extra="forbid",
         frozen=True,
         strict=True,
-        use_attribute_docstrings=True,
         serialize_by_alias=True,
         hide_input_in_errors=True,
         defer_build=True,

@@ -1,9 +1,15 @@
 """CustomResourceDefinitions from the models. `python -m gridwire.model.crds` writes them to crds/."""
 
+import ast
+import functools
+import inspect
+import itertools
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core import core_schema
 
 from gridwire import paths
 from gridwire.model import kinds, labels
@@ -52,9 +58,30 @@ RESOURCES = (
 )
 
 
+class _Described(GenerateJsonSchema):
+    """Reads the fields' docstrings only now. pydantic would read them at import, slowing every command."""
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> Object:
+        described, model = super().model_schema(schema), schema["cls"]
+        for ancestor in reversed([each for each in model.__mro__ if each.__module__.startswith("gridwire.")]):
+            for name, text in _field_docstrings(ancestor):
+                described["properties"][model.model_fields[name].alias or name]["description"] = text
+        return described
+
+
+@functools.cache
+def _field_docstrings(model: type) -> list[tuple[str, str]]:
+    (source,) = ast.parse(inspect.getsource(model)).body
+    return [
+        (ast.unparse(field.target), inspect.cleandoc(ast.literal_eval(following.value)))
+        for field, following in itertools.pairwise(ast.iter_child_nodes(source))
+        if isinstance(field, ast.AnnAssign) and isinstance(following, ast.Expr)
+    ]
+
+
 def structural_schema(model: type[BaseModel]) -> Object:
     """Kubernetes takes no references, unions or key patterns."""
-    schema = model.model_json_schema()
+    schema = model.model_json_schema(schema_generator=_Described)
     return _inline(schema, schema.get("$defs", {}))
 
 

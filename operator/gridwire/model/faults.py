@@ -44,6 +44,10 @@ class Invalid(GridwireError):
         return cls([Fault(*place, message)])
 
 
+class TooLarge(Invalid):
+    """An expansion has passed a limit, which took as long as anything may."""
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     by_lower_case = {candidate.lower(): candidate for candidate in known}
     close = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.5)
