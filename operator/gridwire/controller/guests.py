@@ -12,7 +12,8 @@ from gridwire.model.report import GuestReport
 from gridwire.planner.actions import Poll
 from gridwire.planner.observed import Observed
 
-URGENT_SECONDS = 0.25
+URGENT_SECONDS = 0.75
+"""Each answer costs a booting guest a fork."""
 WATCHED_SECONDS = 5.0
 """The kit samples its watches this often."""
 ROUTINE_SECONDS = 10.0
