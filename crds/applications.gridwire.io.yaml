@@ -443,7 +443,7 @@ spec:
                       maxLength: 63
                       pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$
                       type: string
-                      description: An existing NetworkAttachmentDefinition of this namespace, such as a site VLAN.
+                      description: An existing NetworkAttachmentDefinition of this namespace, such as a site VLAN. Not macvlan or ipvlan.
                     dhcp:
                       default: false
                       description: KubeVirt tells each sealed guest its address by DHCP. It needs the bridge backend and a subnet.

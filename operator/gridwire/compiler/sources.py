@@ -25,6 +25,8 @@ class Sources(Protocol):
 
     def application(self, namespace: str, name: str) -> Object | None: ...
 
+    def attachment(self, namespace: str, name: str) -> Object | None: ...
+
 
 def secret_data(secret: Object) -> dict[str, bytes]:
     try:
@@ -64,6 +66,9 @@ class BundledCatalog:
     def application(self, namespace: str, name: str) -> Object | None:
         return None
 
+    def attachment(self, namespace: str, name: str) -> Object | None:
+        return None
+
 
 class FileSources:
     """Objects from manifests, laid over other sources as applying them would."""
@@ -89,6 +94,9 @@ class FileSources:
     def application(self, namespace: str, name: str) -> Object | None:
         own = self._objects.get((kinds.APPLICATION.name, namespace, name))
         return own or self._beneath.application(namespace, name)
+
+    def attachment(self, namespace: str, name: str) -> Object | None:
+        return self._beneath.attachment(namespace, name)
 
 
 def _key(obj: Object) -> tuple[str, str, str]:

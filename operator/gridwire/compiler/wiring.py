@@ -1,5 +1,7 @@
 """Sorts terminals into wires."""
 
+import re
+
 from gridwire.compiler.context import Context
 from gridwire.compiler.topology import End, ToNetwork, ToServers, Wire
 from gridwire.model import limits
@@ -37,9 +39,19 @@ def lay_wires(context: Context) -> dict[End, Wire]:
         (wire.clients if isinstance(link, ToServers) else wire.servers).append(end)
 
     for wire in wires.values():
+        if wire.network and wire.network.attachment:
+            _check_attachment(wire, wire.network.attachment, context)
         if sum(end.group.replicas for end in wire.ends) > limits.WIRE_ENDS:
             context.faults.add(
                 wire.ends[0].group.place, f'wire "{wire.name}" has more than {limits.WIRE_ENDS:,} ends'
             )
     context.faults.raise_any()
     return placed
+
+
+def _check_attachment(wire: Wire, name: str, context: Context) -> None:
+    """These plugins deliver only to the pod's own interface, so a guest would get an address and no traffic."""
+    attachment = context.sources.attachment(context.names.namespace, name) or {}
+    if unfit := re.search(r'"type"\s*:\s*"(macvlan|ipvlan)"', attachment.get("spec", {}).get("config", "")):
+        message = f'attachment "{name}" of network "{wire.name}" is {unfit[1]}, which cannot carry a VM; use a bridge'
+        context.faults.add(wire.ends[0].group.place, message)

@@ -10,8 +10,9 @@ from gridwire.controller.cache import Cache, Change, version_of
 from gridwire.controller.queue import Key
 from gridwire.kube.client import Client
 from gridwire.kube.sources import DEFINING
-from gridwire.model.kinds import APPLIANCE_CLASS, APPLICATION, SECRET, Object
+from gridwire.model.kinds import APPLIANCE_CLASS, APPLICATION, ATTACHMENT, SECRET, Object
 
+ATTACHMENT_SECONDS = 60
 _EVERY_NAME = ""
 
 
@@ -90,6 +91,10 @@ class Dependencies:
         with self.lock:
             return list(self._readers.get(subject, ()))
 
+    def expire(self, reading: "Reading") -> None:
+        if self._readings.get(reading.user) is reading:
+            self._outdate(reading)
+
     def _outdate(self, reading: "Reading") -> None:
         reading.is_stale = True
         self._wake(reading.user)
@@ -98,7 +103,7 @@ class Dependencies:
 class Reading:
     """The Sources of one compile. It keeps no Secret's data."""
 
-    __slots__ = ("_shared", "is_stale", "secret_versions", "subjects", "user")
+    __slots__ = ("_expires", "_shared", "is_stale", "secret_versions", "subjects", "user")
 
     def __init__(self, shared: Dependencies, user: Key) -> None:
         self._shared = shared
@@ -106,6 +111,7 @@ class Reading:
         self.subjects: set[Key] = set()
         self.secret_versions: dict[Key, int | None] = {}
         self.is_stale = False
+        self._expires = False
 
     def definitions(self, namespace: str, class_name: str) -> Sequence[Definition]:
         self._shared.note(self, _class_subject(namespace, class_name))
@@ -130,6 +136,16 @@ class Reading:
         self._shared.note(self, Key(APPLICATION, namespace, name))
         entry = self._shared.cache.get(APPLICATION, namespace, name)
         return entry.unpack() if entry else None
+
+    def attachment(self, namespace: str, name: str) -> Object | None:
+        """No watch covers users' own attachments, so the compile is repeated now and then."""
+        shared = self._shared
+        if not self._expires:
+            self._expires = True
+            shared.loop.call_soon_threadsafe(shared.loop.call_later, ATTACHMENT_SECONDS, shared.expire, self)
+        return asyncio.run_coroutine_threadsafe(
+            shared.kube.find(ATTACHMENT, namespace, name), shared.loop
+        ).result()
 
     async def is_current(self) -> bool:
         """Asks the API server, since a lagging watch could roll instances back to an older class."""

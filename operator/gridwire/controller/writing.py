@@ -15,7 +15,7 @@ from gridwire.controller.queue import Key
 from gridwire.kube.client import EVENT, Client
 from gridwire.kube.errors import ApiError, Conflict, KubeError, NotFound
 from gridwire.model import labels
-from gridwire.model.kinds import SECRET, Object
+from gridwire.model.kinds import DATA_VOLUME, SECRET, Object
 from gridwire.planner.actions import Action, Event
 
 WRITES_PER_APPLICATION = 8
@@ -145,8 +145,18 @@ def describe_refusal(action: Action, error: KubeError) -> str:
         cause = f"the cluster does not serve {action.kind.name} in {action.kind.api_version}; install its CRD"
     elif action.kind is SECRET and action.body:
         cause = _without_values(cause, action.body)
+    elif catalog := _clones_from(action):
+        cause += f"; to clone from there the operator needs `create` on datavolumes/source in {catalog}"
     verb = {"replace": "update", "release": "delete"}.get(action.verb, action.verb)
     return f"cannot {verb} {action.kind.name} {action.name}: {cause}"[:MESSAGE_CHARS]
+
+
+def _clones_from(action: Action) -> str | None:
+    """The other namespace that a DataVolume's source is in. CDI's refusal does not name the right that it wants."""
+    if action.kind is not DATA_VOLUME or action.body is None:
+        return None
+    namespace: str | None = action.body["spec"].get("source", {}).get("pvc", {}).get("namespace")
+    return None if namespace == action.body["metadata"]["namespace"] else namespace
 
 
 def _without_values(message: str, secret: Object) -> str:

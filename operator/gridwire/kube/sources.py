@@ -34,6 +34,9 @@ class LiveSources:
     def application(self, namespace: str, name: str) -> Object | None:
         return self._find(kinds.APPLICATION, namespace, name)
 
+    def attachment(self, namespace: str, name: str) -> Object | None:
+        return self._find(kinds.ATTACHMENT, namespace, name)
+
     def _library(self, namespace: str) -> Library:
         if namespace not in self._libraries:
             reads = [

@@ -209,3 +209,6 @@ class _Tracer:
     def application(self, namespace: str, name: str) -> Object | None:
         self.read.add((kinds.APPLICATION.name, namespace, name))
         return self._sources.application(namespace, name)
+
+    def attachment(self, namespace: str, name: str) -> Object | None:
+        return self._sources.attachment(namespace, name)

@@ -170,7 +170,7 @@ class Network(Model):
     router: Address | None = None
     """The default route of the gateway outputs on it."""
     attachment: DnsLabel | None = None
-    """An existing NetworkAttachmentDefinition of this namespace, such as a site VLAN."""
+    """An existing NetworkAttachmentDefinition of this namespace, such as a site VLAN. Not macvlan or ipvlan."""
     dhcp: bool = False
     """KubeVirt tells each sealed guest its address by DHCP. It needs the bridge backend and a subnet."""
     description: Description = ""
