@@ -18,7 +18,7 @@ from gridwire.manifests import records
 from gridwire.model import kinds, labels, units
 from gridwire.model.faults import suggestion
 from gridwire.model.kinds import Kind, Object
-from gridwire.planner.inventory import claim_of, is_terminating
+from gridwire.planner.inventory import claims_used, is_halted, is_terminating
 
 POD = Kind("v1", "Pod", "pods")
 _DELETE_SECONDS = 120
@@ -61,15 +61,13 @@ async def claim_users(kube: Client, namespace: str) -> dict[tuple[str, str], lis
     users: dict[tuple[str, str], list[User]] = defaultdict(list)
     for obj in (*vms, *vmis, *filter(_is_other_live_pod, pods)):
         metadata, spec = obj["metadata"], obj["spec"]
-        is_active = spec.get("runStrategy") != "Halted" and spec.get("running", True)
+        is_active = not is_halted(obj) and spec.get("running", True)
         is_own = maker_of(obj) and obj["kind"] != POD.name
         name = (
             f"{maker_of(obj)}/{note(obj, labels.INSTANCE)}" if is_own else f"{obj['kind']} {metadata['name']}"
         )
-        for volume in spec.get("template", obj).get("spec", {}).get("volumes", ()):
-            if claim := claim_of(volume):
-                writes = not volume.get("persistentVolumeClaim", {}).get("readOnly")
-                users[metadata["namespace"], claim].append(User(name, writes, is_active))
+        for claim, writes in claims_used(obj):
+            users[metadata["namespace"], claim].append(User(name, writes, is_active))
     for clone in clones:
         source = clone["spec"].get("source", {}).get("pvc")
         if source and clone.get("status", {}).get("phase") != "Succeeded":

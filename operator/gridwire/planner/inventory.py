@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
+from gridwire.manifests.machines import HALTED
 from gridwire.manifests.metadata import made_as
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Kind, Object
@@ -35,6 +36,10 @@ def running_since(vmi: Object) -> float:
     phases = vmi.get("status", {}).get("phaseTransitionTimestamps", ())
     since = next((each["phaseTransitionTimestamp"] for each in phases if each["phase"] == "Running"), None)
     return epoch(since or vmi["metadata"].get("creationTimestamp"))
+
+
+def is_halted(vm: Object) -> bool:
+    return bool(vm["spec"].get("runStrategy") == HALTED)
 
 
 def is_owned(obj: Object) -> bool:
@@ -185,6 +190,13 @@ def references(obj: Object) -> Iterator[tuple[Kind, str]]:
         secret = backing.get("secret") or backing.get("cloudInitNoCloud", {}).get("secretRef") or {}
         if name := secret.get("secretName") or secret.get("name"):
             yield kinds.SECRET, name
+
+
+def claims_used(machine: Object) -> Iterator[tuple[str, bool]]:
+    """Each claim of a VirtualMachine, its instance or a pod, and whether it may write to it."""
+    for volume in machine["spec"].get("template", machine).get("spec", {}).get("volumes", ()):
+        if claim := claim_of(volume):
+            yield claim, not volume.get("persistentVolumeClaim", {}).get("readOnly")
 
 
 def claim_of(volume: Object) -> str | None:

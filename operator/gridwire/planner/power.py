@@ -8,7 +8,7 @@ from gridwire.manifests.machines import HALTED, RUNNING, merged
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
 from gridwire.planner.actions import Action, Effect
-from gridwire.planner.inventory import Inventory, annotation, removal
+from gridwire.planner.inventory import Inventory, annotation, is_halted, removal
 from gridwire.planner.views import View, is_intact
 
 
@@ -77,7 +77,7 @@ def restart_actions(view: View, inventory: Inventory) -> list[Action]:
 
 
 def halt(vm: Object, inventory: Inventory, reason: str) -> list[Action]:
-    if vm["spec"].get("runStrategy") == HALTED:
+    if is_halted(vm):
         return []
     return inventory.replace(vm, {"spec": _with(vm, HALTED, {})["spec"]}, None, "stop", reason)
 

@@ -7,7 +7,7 @@ from gridwire.compiler.names import member_of
 from gridwire.compiler.topology import Group, Topology, ToServers
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
-from gridwire.planner.inventory import Inventory, annotation, claim_of
+from gridwire.planner.inventory import Inventory, annotation, claims_used, is_halted
 from gridwire.planner.views import View
 
 APPROVAL = "approval"
@@ -51,13 +51,11 @@ def disk_conflicts(
     users: dict[str, list[tuple[str, bool]]] = defaultdict(list)
     for machine in (
         *inventory.all(kinds.VMI),
-        *(vm for vm in inventory.all(kinds.VM) if _is_on(vm)),
+        *(vm for vm in inventory.all(kinds.VM) if not is_halted(vm)),
         *neighbours,
     ):
-        for volume in machine["spec"].get("template", machine)["spec"].get("volumes", ()):
-            if claim := claim_of(volume):
-                writes = not volume.get("persistentVolumeClaim", {}).get("readOnly")
-                users[claim].append((machine["metadata"]["name"], writes))
+        for claim, writes in claims_used(machine):
+            users[claim].append((machine["metadata"]["name"], writes))
     writers = {claim: [each for each in using if each[1]] for claim, using in users.items()}
     conflicts = {}
     for view in views:
@@ -67,10 +65,6 @@ def disk_conflicts(
             if other := next((name for name, _ in rivals if name != instance.vm_name), None):
                 conflicts[view] = f'waits for {other} to let go of volume "{disk.claim.volume}"'
     return conflicts
-
-
-def _is_on(vm: Object) -> bool:
-    return bool(vm["spec"].get("runStrategy") != "Halted")
 
 
 class Rollout:

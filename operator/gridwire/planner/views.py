@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from gridwire.compiler.names import digest
 from gridwire.compiler.topology import Group
 from gridwire.manifests.configs import changed_aspects, format_aspects
-from gridwire.manifests.machines import HALTED, Machine
+from gridwire.manifests.machines import Machine
 from gridwire.model import kinds, labels, units
 from gridwire.model.kinds import Object
 from gridwire.model.report import GuestReport
@@ -15,6 +15,7 @@ from gridwire.planner.inventory import (
     annotation,
     condition,
     epoch,
+    is_halted,
     is_terminating,
     references,
     running_since,
@@ -58,11 +59,7 @@ class View:
 
     @property
     def is_on(self) -> bool:
-        return (
-            self.vm is not None
-            and not is_terminating(self.vm)
-            and self.vm["spec"].get("runStrategy") != HALTED
-        )
+        return self.vm is not None and not is_terminating(self.vm) and not is_halted(self.vm)
 
     @property
     def current_vmi(self) -> Object | None:
