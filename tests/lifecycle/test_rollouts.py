@@ -41,7 +41,7 @@ def test_each_kind_of_change_reaches_only_its_instances(app):
 
 def test_the_next_replica_waits_until_the_last_is_ready(app):
     app.start()
-    app.ns.rules({"instance": "web", "bootSeconds": 0.5})
+    app.ns.rules({"instance": r"web\.\d", "bootSeconds": 0.5})
     app.members["web"]["properties"]["title"] = "New"
     app.change()
     story = [(each["event"], each["instance"]) for each in app.ns.power_events("shutdown", "ready")][4:]
@@ -120,7 +120,7 @@ def test_one_instance_is_stopped_started_and_restarted_without_touching_the_spec
 
 
 def test_a_member_waits_for_what_it_requires_and_says_so(app):
-    app.ns.rules({"instance": "db", "ready": False})
+    app.ns.rules({"instance": r"db\.\d", "ready": False})
     app.members["db"]["startTimeout"] = "1s"
     app.members["lb"]["requires"] = ["db"]
     status = app.change("InstanceFailed")
@@ -132,7 +132,7 @@ def test_a_member_waits_for_what_it_requires_and_says_so(app):
 
 
 def test_a_slow_stop_names_who_blocks_and_ends_at_the_timeout(app):
-    app.ns.rules({"instance": "lb", "shutdownSeconds": 600})
+    app.ns.rules({"instance": r"lb\.\d", "shutdownSeconds": 600})
     app.members["lb"]["stopTimeout"] = "2s"
     app.start()
     app.spec["state"] = "Stopped"
