@@ -102,7 +102,7 @@ def test_a_killed_copy_keeps_a_second_writer_off_until_the_volume_is_released(gr
 
     deploy(namespace, appliance("plain"), application())
     gridwire("stop", "app", "--wait")
-    namespace.rules({"instance": "copier", "ready": False})
+    namespace.rules({"instance": r"copier\.0", "ready": False})
     with copying() as process:
         process.terminate()
         assert process.wait() == 143 and "Traceback" not in process.stderr.read()
