@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from gridwire.model import kinds, labels
-from gridwire.planner.inventory import annotation
+from gridwire.model.objects import annotation
 from tests.core.samples import PASSWORD, Tiers
 from tests.core.world import World
 

@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 
 from gridwire.compiler.sources import FileSources
 from gridwire.model import kinds, labels
+from gridwire.model.objects import annotation
 from gridwire.model.report import GuestReport
 from gridwire.model.settings import Settings
 from gridwire.planner.desired import desire
-from gridwire.planner.inventory import annotation, references
+from gridwire.planner.inventory import references
 from gridwire.planner.observed import Observed
 from gridwire.planner.plan import plan
 from gridwire.planner.power import timestamp

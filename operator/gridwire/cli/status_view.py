@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import click
 
 from gridwire.cli.output import Branch, age, columns, printable, tree
-from gridwire.manage.applications import is_observed, ready_condition
+from gridwire.manage.applications import is_observed
 from gridwire.model.kinds import Object
+from gridwire.model.objects import condition
 
 _RECENT_TRANSITIONS = 5
 _GOOD = ("Ready", "Running", "RUNNING")
@@ -33,7 +34,7 @@ def application_table(applications: Sequence[Object], with_namespace: bool) -> s
     rows = [["NAMESPACE", "NAME", "PHASE", "READY", "AGE", "MESSAGE"]]
     for application in applications:
         metadata, ready = application["metadata"], application.get("status", {}).get("ready", "")
-        message = _line(ready_condition(application).get("message", ""))
+        message = _line(condition(application, "Ready").get("message", ""))
         message = message if len(message) <= 80 else f"{message[:77]}..."
         created = age(metadata["creationTimestamp"])
         rows.append([metadata["namespace"], metadata["name"], _phase(application), ready, created, message])
@@ -45,7 +46,7 @@ def application_tree(application: Object) -> str:
     head = [click.style(application["metadata"]["name"], bold=True), _phase(application)]
     if "ready" in status:
         head += [f"{status['ready']} ready", f"revision {status.get('revision', '')}"]
-    lines = ["  ".join(head), *printable(ready_condition(application).get("message", "")).splitlines()]
+    lines = ["  ".join(head), *printable(condition(application, "Ready").get("message", "")).splitlines()]
     if not is_observed(application):
         lines.append("The operator has not seen the latest edit yet; if that lasts, run `gridwire doctor`.")
     history = status.get("history", [])[-_RECENT_TRANSITIONS:]

@@ -10,6 +10,7 @@ from gridwire.kube.errors import NotFound
 from gridwire.model import kinds, labels
 from gridwire.model.faults import suggestion
 from gridwire.model.kinds import Kind, Object
+from gridwire.model.objects import annotation
 
 if TYPE_CHECKING:
     from gridwire.compiler.topology import Topology
@@ -52,17 +53,8 @@ async def read_own(kube: Client, namespace: str, application: str, *of_kinds: Ki
 
 def maker_of(obj: Object) -> str:
     """The Application for which Gridwire made the object, if it did."""
-    application, _, name = note(obj, labels.MADE_AS).partition("/")
+    application, _, name = annotation(obj, labels.MADE_AS).partition("/")
     return application if name == obj["metadata"]["name"] else ""
-
-
-def note(obj: Object, key: str) -> str:
-    return str(obj["metadata"].get("annotations", {}).get(key, ""))
-
-
-def ready_condition(application: Object) -> Object:
-    conditions = application.get("status", {}).get("conditions", ())
-    return next((each for each in conditions if each["type"] == "Ready"), {})
 
 
 def is_observed(application: Object) -> bool:

@@ -20,8 +20,9 @@ from gridwire.model.base import Model
 from gridwire.model.faults import Invalid, Place
 from gridwire.model.fields import DnsLabel
 from gridwire.model.kinds import Object
+from gridwire.model.objects import condition
 from gridwire.model.parsing import parse
-from gridwire.planner.inventory import condition, references
+from gridwire.planner.inventory import references
 
 IMAGE_OF = f"{labels.GROUP}/image-of"
 """The label of a branched class's images. Its value is the class's name."""

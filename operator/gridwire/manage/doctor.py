@@ -12,10 +12,10 @@ from gridwire.compiler.sources import SYSTEM_CATALOG
 from gridwire.kube.client import LEASE, Client
 from gridwire.kube.errors import ApiError, Forbidden, KubeError, NotFound, Unavailable
 from gridwire.kube.published import read_settings
-from gridwire.manage.applications import note
 from gridwire.manage.findings import Finding
 from gridwire.model import kinds
 from gridwire.model.kinds import Kind, Object
+from gridwire.model.objects import annotation
 from gridwire.model.settings import Settings
 
 KUBEVIRT = Kind(kinds.VM.api_version, "KubeVirt", "kubevirts")
@@ -172,7 +172,7 @@ class _Doctor:
     async def storage(self) -> _Findings:
         classes = await self._kube.list(STORAGE_CLASS)
         general, for_vms = (
-            [each for each in classes if note(each, key) == "true"]
+            [each for each in classes if annotation(each, key) == "true"]
             for key in (_DEFAULT_STORAGE, _DEFAULT_VM_STORAGE)
         )
         if not general:

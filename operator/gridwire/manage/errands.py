@@ -12,10 +12,11 @@ from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
 from gridwire.kube.errors import NotFound
 from gridwire.manage import guests, ssh
-from gridwire.manage.applications import is_observed, read_application, read_own, ready_condition
+from gridwire.manage.applications import is_observed, read_application, read_own
 from gridwire.manage.waiting import Progress, until_clear, until_gone
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
+from gridwire.model.objects import condition
 
 ERRAND = f"{labels.GROUP}/errand"
 """The label of such an Application. Its value is the job."""
@@ -55,7 +56,7 @@ class Errand:
     async def until_running(self) -> None:
         async def obstacle() -> str:
             application = await read_application(self.kube, self.namespace, self.name)
-            ready = ready_condition(application)
+            ready = condition(application, "Ready")
             if not is_observed(application):
                 return "waiting for the operator"
             if any(each["type"] == "Stalled" for each in application["status"]["conditions"]):

@@ -16,10 +16,11 @@ from gridwire.guest import protocol
 from gridwire.kube.client import Client, path_of
 from gridwire.kube.errors import ApiError, Forbidden, NotFound, Unauthorized
 from gridwire.manage import targets
-from gridwire.manage.applications import note, read_application, read_own
+from gridwire.manage.applications import read_application, read_own
 from gridwire.manage.volumes import POD
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Kind, Object
+from gridwire.model.objects import annotation
 from gridwire.model.report import MAX_REPORT_BYTES, GuestReport
 from gridwire.planner.inventory import references
 
@@ -55,7 +56,7 @@ async def running_instance(kube: Client, namespace: str, application: str, targe
 async def _machines(kube: Client, namespace: str, application: str) -> dict[str, Object]:
     await read_application(kube, namespace, application)
     vms, vmis = await read_own(kube, namespace, application, kinds.VM, kinds.VMI)
-    return {note(each, labels.INSTANCE): each for each in (*vms, *vmis)}
+    return {annotation(each, labels.INSTANCE): each for each in (*vms, *vmis)}
 
 
 def _running(machines: Mapping[str, Object], application: str, instance: str) -> Object:
@@ -83,7 +84,7 @@ async def _subresource(kube: Client, vmi: Object, suffix: str, what: str) -> Asy
             right = f"{_SUBRESOURCES.plural}/{suffix.partition('/')[0]}"
             raise GridwireError(f"you need the right to get {right} in subresources.kubevirt.io") from error
         except ApiError as error:
-            instance = note(vmi, labels.INSTANCE)
+            instance = annotation(vmi, labels.INSTANCE)
             raise NoAnswer(f"{instance} does not answer on {what} (KubeVirt said {error.code})") from error
         yield socket
 
@@ -121,7 +122,7 @@ async def serial_log(
     kube: Client, vmi: Object, follow: bool = False, tail: int | None = None
 ) -> AsyncIterator[bytes]:
     """What the guest has written to its serial line since it was powered on."""
-    namespace, instance = vmi["metadata"]["namespace"], note(vmi, labels.INSTANCE)
+    namespace, instance = vmi["metadata"]["namespace"], annotation(vmi, labels.INSTANCE)
     pods = await kube.list(POD, namespace, labels=f"kubevirt.io/created-by={vmi['metadata']['uid']}")
     # A migration leaves the old launcher behind.
     here = [pod for pod in pods if pod["spec"].get("nodeName") == vmi["status"].get("nodeName")]
@@ -151,7 +152,7 @@ async def run_operation(
     kube: Client, vmi: Object, name: str, seconds: float | None = None
 ) -> protocol.OperationResult:
     """The guest enforces the operation's own timeout."""
-    instance = note(vmi, labels.INSTANCE)
+    instance = annotation(vmi, labels.INSTANCE)
     unknown = GridwireError(f'{instance} has no operation "{name}"')
     token = await _token(kube, vmi)
     if not token or not re.fullmatch(r"[\w-]+", name, re.ASCII):
@@ -192,7 +193,7 @@ async def _ask(
     seconds: float | None = _ANSWER_SECONDS,
 ) -> str:
     """The kit speaks HTTP/1.0, so its answer ends with the connection."""
-    instance, answer = note(vmi, labels.INSTANCE), bytearray()
+    instance, answer = annotation(vmi, labels.INSTANCE), bytearray()
     lines = [f"{method} {path} HTTP/1.0", *(f"{key}: {value}" for key, value in (headers or {}).items())]
     try:
         async with asyncio.timeout(seconds), tunnel(kube, vmi, labels.KIT_PORT) as socket:

@@ -5,12 +5,12 @@ from collections.abc import AsyncIterator
 
 from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
-from gridwire.manage.applications import note
 from gridwire.manage.errands import remove_errand
 from gridwire.manage.volumes import claim_users
 from gridwire.manage.waiting import Progress, despite_conflicts
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
+from gridwire.model.objects import annotation
 
 
 @contextlib.asynccontextmanager
@@ -38,7 +38,7 @@ async def release_all(kube: Client, namespace: str, application: str, progress: 
     claims = [
         claim["metadata"]["name"]
         for claim in await kube.list(kinds.CLAIM, namespace)
-        if note(claim, labels.LENT)
+        if annotation(claim, labels.LENT)
         and (
             claim["metadata"].get("labels", {}).get(labels.APPLICATION) == application
             or claim["metadata"]["name"] in existing
@@ -54,7 +54,7 @@ async def _release(
 
     async def attempt() -> str:
         live = await kube.find(kinds.CLAIM, namespace, claim)
-        borrower = note(live, labels.LENT) if live else ""
+        borrower = annotation(live, labels.LENT) if live else ""
         if not (live and borrower) or only not in (None, borrower):
             return ""
         await remove_errand(kube, namespace, borrower, progress)
@@ -81,7 +81,7 @@ async def ensure_free(kube: Client, namespace: str, claim: str, borrower: str, t
 
 
 def _refuse_if_lent(claim: Object, borrower: str) -> None:
-    if (other := note(claim, labels.LENT)) not in ("", borrower):
+    if (other := annotation(claim, labels.LENT)) not in ("", borrower):
         raise GridwireError(
             f"the claim {claim['metadata']['name']} is lent to {other}; "
             "if that was cut short, run `gridwire volume release`"

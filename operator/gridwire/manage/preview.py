@@ -17,13 +17,13 @@ from gridwire.kube import live
 from gridwire.kube.client import Client
 from gridwire.kube.errors import Forbidden, KubeError
 from gridwire.kube.sources import DEFINING, LiveSources
-from gridwire.manage.applications import list_applications, maker_of, note
+from gridwire.manage.applications import list_applications, maker_of
 from gridwire.model import kinds
 from gridwire.model.faults import Faults, Invalid
 from gridwire.model.kinds import Object
+from gridwire.model.objects import annotation, is_terminating
 from gridwire.model.settings import Settings
 from gridwire.planner.desired import Desired, desire
-from gridwire.planner.inventory import is_terminating
 from gridwire.planner.observed import Observed
 from gridwire.planner.preview import Change, Preview, preview
 
@@ -166,7 +166,7 @@ def _applied(given: Object, current: Object, as_given: bool) -> Object:
     spec = given["spec"]
     if not as_given:
         with contextlib.suppress(ValueError, LookupError, TypeError):
-            spec = _keeping(spec, orjson.loads(note(current, _LAST_APPLIED))["spec"], current["spec"])
+            spec = _keeping(spec, orjson.loads(annotation(current, _LAST_APPLIED))["spec"], current["spec"])
     annotations = current["metadata"].get("annotations", {}) | (given["metadata"].get("annotations") or {})
     return current | {"spec": spec, "metadata": current["metadata"] | {"annotations": annotations}}
 

@@ -8,13 +8,14 @@ from typing import Literal
 from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
 from gridwire.manage import targets
-from gridwire.manage.applications import is_observed, note, read_application, read_own, ready_condition
+from gridwire.manage.applications import is_observed, read_application, read_own
 from gridwire.manage.waiting import Progress, despite_conflicts, silently, until_clear
 from gridwire.model import kinds, labels
 from gridwire.model.faults import suggestion
 from gridwire.model.kinds import Object
+from gridwire.model.objects import annotation, condition, is_terminating
 from gridwire.planner.conditions import some
-from gridwire.planner.inventory import is_terminating, references
+from gridwire.planner.inventory import references
 from gridwire.planner.requests import Requests
 
 _OFF = ("Stopped", "Standby")
@@ -45,8 +46,8 @@ class Fleet:
     def __init__(self, application: Object, vms: list[Object], vmis: list[Object], volumes: list[Object]):
         self.application = application
         self.requests = Requests.of(application)
-        self.vms = {note(vm, labels.INSTANCE): vm for vm in vms}
-        self.vmis = {note(vmi, labels.INSTANCE): vmi for vmi in vmis}
+        self.vms = {annotation(vm, labels.INSTANCE): vm for vm in vms}
+        self.vmis = {annotation(vmi, labels.INSTANCE): vmi for vmi in vmis}
         self.volumes = {volume["metadata"]["name"]: volume for volume in volumes}
         self.statuses = {each["name"]: each for each in application.get("status", {}).get("instances", ())}
         # A VirtualMachine may be away for repair, and a large status leaves instances out.
@@ -95,13 +96,13 @@ async def ask(
         if is_terminating(application):
             raise GridwireError(f"Application {name} is being deleted")
         annotations, request = decide(fleet)
-        if any(note(application, key) != (value or "") for key, value in annotations.items()):
+        if any(annotation(application, key) != (value or "") for key, value in annotations.items()):
             metadata = {
                 "resourceVersion": application["metadata"]["resourceVersion"],
                 "annotations": annotations,
             }
             await kube.patch(kinds.APPLICATION, namespace, name, {"metadata": metadata})
-        if (ready := ready_condition(application)).get("reason") in _STANDSTILL:
+        if (ready := condition(application, "Ready")).get("reason") in _STANDSTILL:
             request.notes.append(
                 f"the request waits while the Application is {ready['reason']}: {ready['message']}"
             )
@@ -173,8 +174,8 @@ async def resettable(
     for instance in targets.select(fleet.vms, target):
         for kind, claim in references(fleet.vms[instance]):
             volume = fleet.volumes.get(claim) if kind is kinds.DATA_VOLUME else None
-            if volume and (own_name := note(volume, labels.VOLUME).partition("/")[2]):
-                disposable = not note(volume, labels.RETAIN)
+            if volume and (own_name := annotation(volume, labels.VOLUME).partition("/")[2]):
+                disposable = not annotation(volume, labels.RETAIN)
                 found.append(ClassVolume(instance, own_name, volume["metadata"]["uid"], disposable))
     known = {each.name for each in found}
     for unknown in (each for each in names if each not in known):
@@ -203,7 +204,7 @@ async def approve(kube: Client, namespace: str, name: str, revision: str | None 
         return "" if is_observed(application) else "the operator has not seen the latest edit"
 
     def decide(fleet: Fleet) -> tuple[Mapping[str, str | None], Request]:
-        application, ready = fleet.application, ready_condition(fleet.application)
+        application, ready = fleet.application, condition(fleet.application, "Ready")
         if application["spec"].get("updatePolicy") != "Manual":
             raise GridwireError(f"Application {name} needs no approval: its updatePolicy is not Manual")
         current = application["status"].get("revision")

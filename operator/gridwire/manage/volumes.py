@@ -12,13 +12,14 @@ from gridwire.compiler.names import Names
 from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
 from gridwire.kube.errors import Conflict, NotFound
-from gridwire.manage.applications import list_applications, maker_of, note
+from gridwire.manage.applications import list_applications, maker_of
 from gridwire.manage.waiting import Progress, despite_conflicts, silently, until_gone
 from gridwire.manifests import records
 from gridwire.model import kinds, labels, units
 from gridwire.model.faults import suggestion
 from gridwire.model.kinds import Kind, Object
-from gridwire.planner.inventory import claims_used, is_halted, is_terminating
+from gridwire.model.objects import annotation, is_terminating
+from gridwire.planner.inventory import claims_used, is_halted
 
 POD = Kind("v1", "Pod", "pods")
 _DELETE_SECONDS = 120
@@ -64,7 +65,9 @@ async def claim_users(kube: Client, namespace: str) -> dict[tuple[str, str], lis
         is_active = not is_halted(obj) and spec.get("running", True)
         is_own = maker_of(obj) and obj["kind"] != POD.name
         name = (
-            f"{maker_of(obj)}/{note(obj, labels.INSTANCE)}" if is_own else f"{obj['kind']} {metadata['name']}"
+            f"{maker_of(obj)}/{annotation(obj, labels.INSTANCE)}"
+            if is_own
+            else f"{obj['kind']} {metadata['name']}"
         )
         for claim, writes in claims_used(obj):
             users[metadata["namespace"], claim].append(User(name, writes, is_active))
@@ -118,7 +121,7 @@ async def _ledgers(kube: Client, namespace: str, selector: str) -> list[Object]:
         await kube.find(kinds.CONFIG_MAP, obj["metadata"]["namespace"], obj["metadata"]["name"])
         async for page in kube.pages(kinds.CONFIG_MAP, namespace, labels=selector, metadata_only=True)
         for obj in page["items"]
-        if note(obj, labels.RETAIN) and obj["metadata"]["name"] == Names("", maker_of(obj)).ledger
+        if annotation(obj, labels.RETAIN) and obj["metadata"]["name"] == Names("", maker_of(obj)).ledger
     ]
     return [each for each in found if each]
 
@@ -131,9 +134,9 @@ def _describe(objects: Sequence[Object], application: Object | None, users: Coll
     """`objects` are a DataVolume, a claim, or both in that order."""
     first = objects[0]
     name, claim, disposable = (
-        note(first, labels.VOLUME),
+        annotation(first, labels.VOLUME),
         first["metadata"]["name"],
-        not note(first, labels.RETAIN),
+        not annotation(first, labels.RETAIN),
     )
     volume = Volume(
         first["metadata"]["namespace"],

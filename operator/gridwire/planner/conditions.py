@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gridwire.model.kinds import Object
+from gridwire.model.objects import condition
 from gridwire.planner.actions import Event
-from gridwire.planner.inventory import condition
 from gridwire.planner.power import timestamp
 
 HISTORY_LENGTH = 30

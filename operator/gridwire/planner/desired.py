@@ -14,8 +14,9 @@ from gridwire.model import kinds, labels
 from gridwire.model.faults import Invalid
 from gridwire.model.kinds import Object
 from gridwire.model.ledger import Allocations, Ledger
+from gridwire.model.objects import annotation
 from gridwire.model.settings import Settings
-from gridwire.planner.inventory import Inventory, annotation
+from gridwire.planner.inventory import Inventory
 from gridwire.planner.observed import Observed
 from gridwire.planner.requests import Requests
 

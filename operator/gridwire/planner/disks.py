@@ -7,9 +7,10 @@ from gridwire.manifests import volumes
 from gridwire.manifests.render import retained_claims
 from gridwire.model import kinds, labels, units
 from gridwire.model.kinds import Object
+from gridwire.model.objects import annotation, is_terminating
 from gridwire.model.status import VolumeStatus
 from gridwire.planner.actions import Action
-from gridwire.planner.inventory import Inventory, annotation, is_terminating
+from gridwire.planner.inventory import Inventory
 from gridwire.planner.views import View
 
 _IDENTITY = (labels.MADE_AS, labels.VOLUME, labels.INSTANCE, labels.RETAIN)

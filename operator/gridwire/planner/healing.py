@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from gridwire.compiler.topology import Topology, ToServers
 from gridwire.model.ledger import Healing
+from gridwire.model.objects import condition, epoch
 from gridwire.planner.actions import Event
-from gridwire.planner.inventory import condition, epoch
 from gridwire.planner.views import View
 
 SILENCE = 120

@@ -3,8 +3,9 @@
 from collections.abc import Sequence, Set
 
 from gridwire.model import kinds
+from gridwire.model.objects import condition, is_terminating
 from gridwire.model.status import InstanceState, InstanceStatus
-from gridwire.planner.inventory import Inventory, condition, is_terminating
+from gridwire.planner.inventory import Inventory
 from gridwire.planner.schedule import APPROVAL
 from gridwire.planner.views import View
 

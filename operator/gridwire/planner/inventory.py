@@ -1,35 +1,18 @@
 """Tells Gridwire's own objects from others', and works out the one write that makes an object right."""
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime
 from typing import Any
 
 from gridwire.manifests.machines import HALTED
 from gridwire.manifests.metadata import made_as
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Kind, Object
+from gridwire.model.objects import annotation, epoch, is_terminating
 from gridwire.planner.actions import Action, Effect
 from gridwire.planner.observed import Observed
 
 _DEFAULTED_BY_OTHERS = (kinds.VM, kinds.SERVICE)
 _EXACT_FIELDS = ("selector", "matchLabels")
-
-
-def annotation(obj: Object | None, key: str) -> str:
-    return str(obj["metadata"].get("annotations", {}).get(key, "")) if obj else ""
-
-
-def is_terminating(obj: Object) -> bool:
-    return "deletionTimestamp" in obj["metadata"]
-
-
-def condition(obj: Object | None, kind: str) -> Object:
-    conditions = obj.get("status", {}).get("conditions", ()) if obj else ()
-    return next((each for each in conditions if each["type"] == kind), {})
-
-
-def epoch(timestamp: str | None) -> float:
-    return datetime.fromisoformat(timestamp).timestamp() if timestamp else 0
 
 
 def running_since(vmi: Object) -> float:

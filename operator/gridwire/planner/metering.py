@@ -10,10 +10,11 @@ from gridwire.manifests.metadata import child
 from gridwire.model import kinds, labels, units
 from gridwire.model.faults import Invalid
 from gridwire.model.kinds import Object
+from gridwire.model.objects import annotation, condition, epoch, is_terminating
 from gridwire.model.usage import Amounts, Meter, Record, Usage
 from gridwire.planner.actions import Action
 from gridwire.planner.desired import names_of
-from gridwire.planner.inventory import Inventory, annotation, condition, epoch, is_terminating, running_since
+from gridwire.planner.inventory import Inventory, running_since
 from gridwire.planner.observed import Observed
 
 MOST_RECORDS = 6000

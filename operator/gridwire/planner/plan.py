@@ -8,11 +8,12 @@ from datetime import datetime
 from gridwire.model import kinds, labels
 from gridwire.model.faults import Invalid
 from gridwire.model.ledger import Ledger
+from gridwire.model.objects import annotation, is_terminating
 from gridwire.planner import power, summary
 from gridwire.planner.actions import Action, Event, Plan
 from gridwire.planner.conditions import Verdict, application_status, some
 from gridwire.planner.desired import Desired, names_of, stored_ledger
-from gridwire.planner.inventory import Inventory, annotation, is_terminating
+from gridwire.planner.inventory import Inventory
 from gridwire.planner.metering import metering_actions
 from gridwire.planner.observed import Observed
 from gridwire.planner.reconciliation import Reconciliation

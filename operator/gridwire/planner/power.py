@@ -7,8 +7,9 @@ from gridwire.manifests import configs
 from gridwire.manifests.machines import HALTED, RUNNING, merged
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
+from gridwire.model.objects import annotation
 from gridwire.planner.actions import Action, Effect
-from gridwire.planner.inventory import Inventory, annotation, is_halted, removal
+from gridwire.planner.inventory import Inventory, is_halted, removal
 from gridwire.planner.views import View, is_intact
 
 

@@ -6,8 +6,8 @@ from typing import Literal
 
 from gridwire.errors import GridwireError
 from gridwire.model import kinds, labels
+from gridwire.model.objects import annotation
 from gridwire.planner.desired import Desired
-from gridwire.planner.inventory import annotation
 from gridwire.planner.observed import Observed
 from gridwire.planner.plan import current_ledger
 from gridwire.planner.reconciliation import Reconciliation

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Set
 from gridwire.compiler.names import member_of
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Kind, Object
+from gridwire.model.objects import annotation
 from gridwire.model.status import VolumeStatus
 from gridwire.planner.actions import Action
-from gridwire.planner.inventory import Inventory, annotation, is_owned, references, removal
+from gridwire.planner.inventory import Inventory, is_owned, references, removal
 
 _DISKS = (kinds.DATA_VOLUME, kinds.CLAIM)
 

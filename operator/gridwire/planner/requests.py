@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from gridwire.model import labels
 from gridwire.model.kinds import Object
-from gridwire.planner.inventory import annotation
+from gridwire.model.objects import annotation
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,8 @@ from gridwire.compiler.names import member_of
 from gridwire.compiler.topology import Group, Topology, ToServers
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
-from gridwire.planner.inventory import Inventory, annotation, claims_used, is_halted
+from gridwire.model.objects import annotation
+from gridwire.planner.inventory import Inventory, claims_used, is_halted
 from gridwire.planner.views import View
 
 APPROVAL = "approval"

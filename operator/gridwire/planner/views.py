@@ -9,17 +9,9 @@ from gridwire.manifests.configs import changed_aspects, format_aspects
 from gridwire.manifests.machines import Machine
 from gridwire.model import kinds, labels, units
 from gridwire.model.kinds import Object
+from gridwire.model.objects import annotation, condition, epoch, is_terminating
 from gridwire.model.report import GuestReport
-from gridwire.planner.inventory import (
-    Inventory,
-    annotation,
-    condition,
-    epoch,
-    is_halted,
-    is_terminating,
-    references,
-    running_since,
-)
+from gridwire.planner.inventory import Inventory, is_halted, references, running_since
 from gridwire.planner.observed import Observed
 from gridwire.planner.requests import Requests
 

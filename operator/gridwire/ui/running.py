@@ -12,6 +12,7 @@ from gridwire.manage import applications, guests, requests, targets
 from gridwire.manage.statement import read_usage, statement
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
+from gridwire.model.objects import annotation, condition
 from gridwire.ui.clusters import Clusters
 from gridwire.ui.stored import version_of
 
@@ -81,7 +82,7 @@ class Running:
         machines = {
             instance: vmi
             for vmi in vmis
-            if (instance := applications.note(vmi, labels.INSTANCE)).rpartition(".")[0] == member
+            if (instance := annotation(vmi, labels.INSTANCE)).rpartition(".")[0] == member
         }
 
         async def sample(instance: str) -> Object:
@@ -148,6 +149,6 @@ def _summary(obj: Object) -> Object:
         "phase": phase,
         "tone": tone,
         "ready": status.get("ready", ""),
-        "message": applications.ready_condition(obj).get("message", ""),
+        "message": condition(obj, "Ready").get("message", ""),
         "managedBy": applications.managed_by(obj),
     }
