@@ -19,7 +19,7 @@ from gridwire.planner.inventory import references
 from gridwire.planner.requests import Requests
 
 _OFF = ("Stopped", "Standby")
-_STANDSTILL = ("Suspended", "Invalid", "Waiting", "NameTaken")
+_STANDSTILL = ("Suspended", "Invalid", "Waiting", "NameTaken", "LedgerMissing")
 _OBSERVE_SECONDS = 10
 
 

@@ -71,10 +71,10 @@ def _past(observed: Observed) -> Past:
     inventory, names = Inventory(observed), names_of(observed.application)
     ledger, secret = stored_ledger(inventory, names), inventory.get(kinds.SECRET, names.generated)
     allocations = ledger.allocations if ledger else None
-    if reclone := Requests.of(observed.application).reclone:
+    if allocations and (reclone := Requests.of(observed.application).reclone):
         for volume in inventory.all(kinds.DATA_VOLUME):
             if volume["metadata"]["uid"] in reclone and "/" in annotation(volume, labels.VOLUME):
-                allocations = with_reset(allocations or Allocations(), volume)
+                allocations = with_reset(allocations, volume)
     return Past(allocations, records.read_generated(secret) if secret else None)
 
 

@@ -9,7 +9,7 @@ from gridwire.model import kinds, labels
 from gridwire.model.faults import Invalid
 from gridwire.model.ledger import Ledger
 from gridwire.model.objects import annotation, is_terminating
-from gridwire.planner import power, summary
+from gridwire.planner import lost_ledger, power, summary
 from gridwire.planner.actions import Action, Event, Plan
 from gridwire.planner.conditions import Verdict, application_status, some
 from gridwire.planner.desired import Desired, names_of, stored_ledger
@@ -42,6 +42,9 @@ def plan(observed: Observed, desired: Desired, now: datetime) -> Plan:
             Verdict("Stalled", "NameTaken", f"Gridwire did not create, and will not touch: {taken}"),
             seconds,
         )
+    if objection := lost_ledger.objection(observed, desired, work):
+        held = _standstill(observed, Verdict("Stalled", "LedgerMissing", objection), seconds)
+        return dataclasses.replace(held, sought=[(kinds.CONFIG_MAP, topology.names.ledger)])
     instances, leaving = work.instance_statuses(), work.pruning.leaving
     missing = [each.claim for each in work.disks.attention if each.state == "Missing"]
     stages = [stage for stage in work.stages if stage]

@@ -7,6 +7,7 @@ from typing import Literal
 from gridwire.errors import GridwireError
 from gridwire.model import kinds, labels
 from gridwire.model.objects import annotation
+from gridwire.planner import lost_ledger
 from gridwire.planner.desired import Desired
 from gridwire.planner.observed import Observed
 from gridwire.planner.plan import current_ledger
@@ -73,6 +74,8 @@ def preview(observed: Observed, desired: Desired, now: datetime) -> Preview:
     notes = [*work.disks.notes, *topology.notes]
     if topology.spec.suspend:
         notes.append("nothing happens while spec.suspend is true")
+    if objection := lost_ledger.objection(observed, desired, work):
+        notes.append(f"nothing happens yet: {objection}")
     if work.needs_approval and changes:
         notes.append("changes to existing instances wait for `gridwire approve`")
     return Preview(list(changes), notes)
