@@ -12,7 +12,7 @@ from gridwire.controller.guests import Guests
 from gridwire.controller.kits import Kits
 from gridwire.controller.logs import log
 from gridwire.controller.observing import Findings, Name, Observer
-from gridwire.controller.planning import Planned, Planning
+from gridwire.controller.planning import Planned, Planning, timed_in_thread
 from gridwire.controller.queue import LONGEST_RETRY_SECONDS, Key, Outcome, back_off
 from gridwire.controller.writing import Failure, Writer, describe_refusal
 from gridwire.kube.errors import ApiError, Conflict, KubeError, NotFound, Unauthorized, Unavailable
@@ -26,7 +26,8 @@ OUTAGES_BEFORE_TELLING = 2
 FREE_REPEATS = 5
 REPEATS_FORGOTTEN_SECONDS = 20
 LONGEST_REST_SECONDS = 5.0
-COSTLY_PLAN_SECONDS = 0.02
+COSTLY_PASS_SECONDS = 0.02
+REST_PER_COSTLY_SECOND = 4
 
 
 class State(NamedTuple):
@@ -86,7 +87,7 @@ class Applications:
         findings = Findings()
         await self._observer.look_up(key, memory.suspects, findings)
         memory.suspects = findings.names
-        observed = await asyncio.to_thread(self._observer.snapshot(key, application).unpack)
+        observed, unpacking_seconds = await timed_in_thread(self._observer.snapshot(key, application).unpack)
         observed, planned = await self._plan(key, observed, findings)
 
         # A new leader must not take silence for failure before it has asked.
@@ -112,7 +113,9 @@ class Applications:
         for operation in plan.operations:
             self._start(key, memory.uid, operation)
         await self._record(key, observed.application, plan)
-        rest = max(_rest_from_repeats(key, memory, plan), _rest_from_cost(planned))
+        rest = max(
+            _rest_from_repeats(key, memory, plan), _rest_from_cost(unpacking_seconds + planned.cpu_seconds)
+        )
         return Outcome("changed" if plan.actions else "unchanged", _again_in(memory, plan), rest)
 
     def _memory(self, key: Key, application: Object) -> Memory:
@@ -208,9 +211,11 @@ def _again_in(memory: Memory, plan: Plan) -> float | None:
     return recheck if plan.wake_in is None else min(recheck, plan.wake_in)
 
 
-def _rest_from_cost(planned: Planned) -> float:
-    """A large application's events then arrive in batches, and it leaves half the processor to the rest."""
-    return min(planned.cpu_seconds, LONGEST_REST_SECONDS) if planned.cpu_seconds > COSTLY_PLAN_SECONDS else 0
+def _rest_from_cost(cpu_seconds: float) -> float:
+    """Each pass covers the whole application, so a large one takes its events in batches."""
+    if cpu_seconds < COSTLY_PASS_SECONDS:
+        return 0
+    return min(REST_PER_COSTLY_SECOND * cpu_seconds, LONGEST_REST_SECONDS)
 
 
 def _rest_from_repeats(key: Key, memory: Memory, plan: Plan) -> float:

@@ -4,9 +4,10 @@ import asyncio
 import time
 import weakref
 from collections import OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from gridwire.controller import metrics
 from gridwire.controller.queue import Key
@@ -22,6 +23,8 @@ from gridwire.planner.plan import plan
 COMPILES_PER_NAMESPACE = 2
 KEPT_APPLICATIONS = 200
 KEPT_CHILDREN = 20_000
+
+T = TypeVar("T")
 
 
 @dataclass(slots=True)
@@ -61,10 +64,10 @@ class Planning:
                 desired = await asyncio.to_thread(desire, observed, reading, self._settings)
             compiled = _Compiled(edition, reading, desired)
             metrics.COMPILES.inc()
-        planned = await asyncio.to_thread(_timed_plan, observed, compiled)
-        compiled.children = len(planned.plan.actions) + sum(map(len, observed.children.values()))
+        made, cpu_seconds = await timed_in_thread(lambda: plan(observed, compiled.desired, _now()))
+        compiled.children = len(made.actions) + sum(map(len, observed.children.values()))
         self._keep(key, compiled)
-        return planned
+        return Planned(made, compiled.reading, cpu_seconds)
 
     async def judge(self, key: Key, definition: Object) -> tuple[Object, Reading]:
         """The status of a class or an assembly."""
@@ -94,9 +97,14 @@ class Planning:
             self._take(next(iter(self._kept)))
 
 
-def _timed_plan(observed: Observed, compiled: _Compiled) -> Planned:
-    began = time.thread_time()
-    return Planned(plan(observed, compiled.desired, _now()), compiled.reading, time.thread_time() - began)
+async def timed_in_thread(work: Callable[[], T]) -> tuple[T, float]:
+    """Its result, and the processor time that it took."""
+
+    def timed() -> tuple[T, float]:
+        began = time.thread_time()
+        return work(), time.thread_time() - began
+
+    return await asyncio.to_thread(timed)
 
 
 def _now() -> datetime:

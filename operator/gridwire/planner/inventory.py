@@ -37,6 +37,8 @@ def _is_application(owner: Object) -> bool:
 
 def covers(live: Any, wanted: Any) -> bool:
     """Whether the live value has all that is wanted. The API server leaves out what is empty."""
+    if live == wanted:
+        return True
     if isinstance(wanted, dict):
         live = live or {}
         return isinstance(live, dict) and all(
@@ -46,7 +48,7 @@ def covers(live: Any, wanted: Any) -> bool:
     if isinstance(wanted, list):
         live = live or []
         return isinstance(live, list) and len(live) == len(wanted) and all(map(covers, live, wanted))
-    return bool(live == wanted or (live is None and not wanted))
+    return live is None and not wanted
 
 
 class Inventory:

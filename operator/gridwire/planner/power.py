@@ -1,5 +1,6 @@
 """The writes that bring one instance's configuration and VirtualMachine to where they should be."""
 
+import functools
 from collections.abc import Set
 from datetime import UTC, datetime
 
@@ -20,17 +21,18 @@ def timestamp(now: float) -> str:
 def config_actions(view: View, may_change: bool, inventory: Inventory, initialised: Set[str]) -> list[Action]:
     config, instance = view.machine.config, view.machine.instance
     actions = []
+    objects = functools.cache(config.objects)
     for kind in config.kinds:
         live = inventory.want(kind, config.name)
         if live is None:
             # One that is named after its content is made only when the instance's turn comes.
             if config.is_live or may_change or not view.boot_changes or view.vm is None:
-                actions.append(inventory.create(config.objects()[kind]))
+                actions.append(inventory.create(objects()[kind]))
         elif annotation(live, labels.CONFIG_REVISION) != config.revision and config.is_live and may_change:
             effect: Effect = "live" if view.is_on and not view.needs_boot else "update"
-            actions += inventory.ensure(config.objects()[kind], effect, view.cause)
+            actions += inventory.ensure(objects()[kind], effect, view.cause)
         elif config.is_live and not view.live_changes and not is_intact(live):
-            actions += inventory.ensure(config.objects()[kind], "update", "it was edited")
+            actions += inventory.ensure(objects()[kind], "update", "it was edited")
         else:
             actions += inventory.mend(live)
     if permit := configs.permit_name(instance, config.names):

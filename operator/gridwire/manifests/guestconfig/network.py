@@ -1,5 +1,6 @@
 """Device names, host names, and the batches for ip and tc."""
 
+import functools
 import hashlib
 from collections import Counter
 from ipaddress import IPv4Network
@@ -28,7 +29,12 @@ def wired(guest: Guest) -> list[GuestTerminal]:
 
 def subnet(terminal: GuestTerminal) -> str:
     """Empty until a DHCP server has said."""
-    return terminal.address and str(IPv4Network((terminal.address, terminal.prefix), strict=False))
+    return terminal.address and _subnet_of(terminal.address, terminal.prefix)
+
+
+@functools.lru_cache(maxsize=64)
+def _subnet_of(address: str, prefix: int) -> str:
+    return str(IPv4Network((address, prefix), strict=False))
 
 
 def own_address(terminal: GuestTerminal) -> str:
