@@ -27,16 +27,19 @@ PEER = runpy.run_path(str(PEER_CHART / "build_image.py"))
 DEMO = paths.EXAMPLES / "demo.yaml"
 TIERS = (["database-0"], ["web-0", "web-1"], ["balancer-0"], ["gateway-0"])
 RUNS = 3
+PATIENCE_SECONDS = 900
 
 
 def first_reply(ns, service):
     """The time of the first good reply."""
     url = ns.wait(lambda: ns.get("service", service) and ns.url(service))
-    while True:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
         with contextlib.suppress(urllib3.exceptions.HTTPError):
             if urllib3.request("GET", url, retries=False, timeout=urllib3.Timeout(read=5)).status == 200:
                 return time.time()
         time.sleep(0.1)
+    raise TimeoutError(f"{service} gave no good reply in {PATIENCE_SECONDS} s")
 
 
 @contextlib.contextmanager
@@ -101,7 +104,7 @@ def by_helm(cluster, in_turn):
             for name in tier:
                 ns.patch("vm", f"demo-{name}", {"spec": {"runStrategy": "Always"}})
             for name in tier:
-                ns.wait_condition("vmi", f"demo-{name}", timeout=900)
+                ns.wait_condition("vmi", f"demo-{name}", timeout=PATIENCE_SECONDS)
         return first_reply(ns, "demo-www") - began
 
 
@@ -137,8 +140,7 @@ def main():
         volume_copy(cluster)
         if "--no-chart" in sys.argv:
             return
-        recipe = PEER["recipe"]()
-        build_image(PEER["URL"], recipe.model_copy(update={"packages": [*recipe.packages, "nftables"]}))
+        build_image(PEER["URL"], PEER["recipe"]())
         report("The chart, tiers in turn", f"{by_helm(cluster, in_turn=True):.1f} s")
         report("The demo on the chart's image", f"{by_gridwire(cluster, on_the_peers_image(cluster)):.1f} s")
         report("The chart, all at once", f"{by_helm(cluster, in_turn=False):.1f} s")

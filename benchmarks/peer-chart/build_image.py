@@ -21,7 +21,8 @@ def recipe() -> Recipe:
     parts = [Recipe.model_validate(each["spec"]["volumes"]["boot"]["build"]) for each in classes]
     return Recipe(
         init="cloud-init",
-        packages=[package for part in parts for package in part.packages],
+        # The catalog's scripts use busybox, and the benchmark runs them on this image too.
+        packages=["busybox", *(package for part in parts for package in part.packages)],
         files=[file for part in parts for file in part.files],
         script="\n".join([*(part.script for part in parts), ALL_OFF]),
     )

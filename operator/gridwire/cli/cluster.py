@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from gridwire.cli import completing
+from gridwire.cli import completing, startup
 
 if TYPE_CHECKING:
     from gridwire.kube.client import Client
@@ -68,6 +68,7 @@ def on_cluster(verb: Callable[..., Awaitable[int | None]]) -> Callable[..., None
 
 def connected(kubeconfig: str | None, context: str | None, work: Callable[["Client"], Awaitable[T]]) -> T:
     """A signal cancels the work, so that it cleans up after itself."""
+    startup.load_aiohttp()
     import asyncio
 
     from gridwire.kube.client import Client

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 import click
 from click.shell_completion import ShellComplete
@@ -10,6 +11,9 @@ from gridwire.cli.arguments import verb_first
 from gridwire.errors import GridwireError
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Kind, Object
+
+if TYPE_CHECKING:
+    from gridwire.kube.client import Client
 
 _PATIENCE_SECONDS = 3
 # Cobra's ShellCompDirectiveDefault and ShellCompDirectiveNoFileComp.
@@ -25,11 +29,10 @@ def _from_cluster(
         import asyncio
 
         from gridwire.cli.cluster import connected
-        from gridwire.kube.client import Client
 
         given = context.params
 
-        async def read(kube: Client) -> list[Object]:
+        async def read(kube: "Client") -> list[Object]:
             namespace = "" if kind.name == "Namespace" else given.get("namespace") or kube.namespace
             selector = f"{labels.APPLICATION}={given.get('application')}" if of_application else ""
             async with asyncio.timeout(_PATIENCE_SECONDS):

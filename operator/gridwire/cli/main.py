@@ -1,6 +1,5 @@
 """The `gridwire` and `kubectl gridwire` entry point."""
 
-import gc
 import importlib
 import pkgutil
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 import click
 
-from gridwire.cli import commands
+from gridwire.cli import commands, startup
 from gridwire.cli.arguments import verb_first
 from gridwire.errors import GridwireError
 
@@ -32,8 +31,7 @@ class LazyVerbs(click.Group):
             formatter.write_dl([(verb, _summary(verb)) for verb in self.list_commands(ctx)])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        # Importing makes many objects and no garbage, and by default a tenth of it goes on looking for some.
-        gc.set_threshold(100_000)
+        startup.trim()
         return super().parse_args(ctx, verb_first(args))
 
     def invoke(self, ctx: click.Context) -> Any:

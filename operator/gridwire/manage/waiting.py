@@ -14,7 +14,10 @@ Progress = Callable[[str], None]
 T = TypeVar("T")
 
 _CONFLICT_ATTEMPTS = 20
+_SHORTEST_PAUSE = 0.05
 _LONGEST_PAUSE = 1.0
+_WAITED_PER_PAUSE = 40
+"""Asking less and less often adds about one part in this many to a wait."""
 
 
 def silently(_: str) -> None:
@@ -23,13 +26,13 @@ def silently(_: str) -> None:
 
 async def until_clear(obstacle: Callable[[], Awaitable[str]], seconds: float, progress: Progress) -> None:
     """`obstacle` says what is still in the way, or nothing."""
-    deadline, pause, said = time.monotonic() + seconds, 0.05, ""
+    began, said = time.monotonic(), ""
     while in_the_way := await obstacle():
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - began) > seconds:
             raise GridwireError(f"gave up after {seconds:g} s: {in_the_way}")
         if in_the_way != said:
             progress(said := in_the_way)
-        await asyncio.sleep(pause := min(pause * 1.3, _LONGEST_PAUSE))
+        await asyncio.sleep(min(_SHORTEST_PAUSE + waited / _WAITED_PER_PAUSE, _LONGEST_PAUSE))
 
 
 async def until_gone(
