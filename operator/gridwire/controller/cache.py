@@ -1,4 +1,4 @@
-"""The operator's copy of the cluster, kept as JSON text: dictionaries would take six times the memory.
+"""The operator's copy of the cluster.
 
 resourceVersions of one kind are compared as numbers, as the API server's own watch cache does.
 """
@@ -6,50 +6,12 @@ resourceVersions of one kind are compared as numbers, as the API server's own wa
 import asyncio
 import sys
 import time
-import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-import orjson
-
-from gridwire.model import labels
-from gridwire.model.kinds import CONFIG_MAP, Kind, Object
-
-SHARED_TEXT_CHARS = 512
-
-
-class _Text:
-    """A long ConfigMap value. Every instance carries the same kit, which is held once."""
-
-    __slots__ = ("__weakref__", "value")
-
-    def __init__(self, value: str) -> None:
-        self.value = value
-
-
-_texts: weakref.WeakValueDictionary[str, _Text] = weakref.WeakValueDictionary()
-
-
-class Entry(NamedTuple):
-    version: int
-    uid: str
-    generation: int
-    owner: str
-    """The value of the application label."""
-    json: bytes
-    texts: tuple[tuple[str, _Text], ...]
-
-    @property
-    def edition(self) -> tuple[str, int]:
-        """Equal editions have equal specs."""
-        return self.uid, self.generation
-
-    def unpack(self) -> Object:
-        obj: Object = orjson.loads(self.json)
-        for key, text in self.texts:
-            obj["data"][key] = text.value
-        return obj
+from gridwire.controller.entries import Entry, Packer, version_of, version_only
+from gridwire.model.kinds import Kind, Object
 
 
 class Change(NamedTuple):
@@ -62,14 +24,6 @@ class Change(NamedTuple):
     @property
     def keeps_spec(self) -> bool:
         return bool(self.before and self.after and self.before.edition == self.after.edition)
-
-
-def version_of(obj: Object) -> int:
-    return int(obj["metadata"]["resourceVersion"])
-
-
-def owner_of(obj: Object) -> str:
-    return str((obj["metadata"].get("labels") or {}).get(labels.APPLICATION, ""))
 
 
 class Shelf:
@@ -88,6 +42,7 @@ class Shelf:
         self.position = 0
         """The resourceVersion that the watch has reached."""
         self._on_change = on_change
+        self._pack = version_only if names_only else Packer(kind).pack
         self._entries: dict[tuple[str, str], Entry] = {}
         self._by_owner: dict[tuple[str, str], dict[str, Entry]] = {}
         self._per_namespace: Counter[str] = Counter()
@@ -194,23 +149,6 @@ class Shelf:
             if after.owner:
                 self._by_owner.setdefault((namespace, after.owner), {})[name] = after
         self._on_change(Change(self.kind, namespace, name, before, after))
-
-    def _pack(self, obj: Object) -> Entry:
-        if self.names_only:
-            return Entry(version_of(obj), "", 0, "", b"", ())
-        metadata = {key: value for key, value in obj["metadata"].items() if key != "managedFields"}
-        kept = {**obj, "metadata": metadata}
-        texts: tuple[tuple[str, _Text], ...] = ()
-        if self.kind is CONFIG_MAP and "data" in obj:
-            long = {key: value for key, value in obj["data"].items() if len(value) >= SHARED_TEXT_CHARS}
-            texts = tuple(
-                (sys.intern(key), _texts.setdefault(text, _Text(text))) for key, text in long.items()
-            )
-            kept["data"] = {**obj["data"], **dict.fromkeys(long, "")}
-        # orjson's result holds on to its whole working buffer; a copy does not.
-        json = bytes(memoryview(orjson.dumps(kept)))
-        owner = sys.intern(owner_of(obj))
-        return Entry(version_of(obj), metadata["uid"], metadata.get("generation", 0), owner, json, texts)
 
 
 class Cache:

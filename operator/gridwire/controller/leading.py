@@ -6,7 +6,8 @@ from collections import Counter
 
 from gridwire.controller import metrics
 from gridwire.controller.applications import Applications
-from gridwire.controller.cache import Cache, Change, Entry
+from gridwire.controller.cache import Cache, Change
+from gridwire.controller.entries import Entry
 from gridwire.controller.guests import Guests
 from gridwire.controller.kits import Kits
 from gridwire.controller.logs import log

@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from gridwire.controller.cache import Cache, Entry, owner_of
+from gridwire.controller.cache import Cache
+from gridwire.controller.entries import Entry, owner_of
 from gridwire.controller.queue import Key
 from gridwire.kube import live
 from gridwire.kube.client import Client

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from gridwire.compiler.library import Definition, Library, definition_name
 from gridwire.compiler.sources import secret_data
-from gridwire.controller.cache import Cache, Change, version_of
+from gridwire.controller.cache import Cache, Change
+from gridwire.controller.entries import version_of
 from gridwire.controller.queue import Key
 from gridwire.kube.client import Client
 from gridwire.kube.sources import DEFINING
