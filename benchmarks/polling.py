@@ -1,4 +1,4 @@
-"""What it costs the operator to poll 1,000 guests. One server on loopback answers for them all."""
+"""What it costs the operator to poll thousands of guests. One server on loopback answers for them all."""
 
 import asyncio
 import json
@@ -6,14 +6,14 @@ import multiprocessing
 import time
 
 from benchmarks.harness import report
-from gridwire.controller.guests import Guests
+from gridwire.controller.guests import URGENT_POLLS_PER_SECOND, Guests
 from gridwire.controller.kits import Kits
 from gridwire.controller.queue import Key
 from gridwire.model import kinds, labels
 from gridwire.model.scaling import BUILT_IN_WATCHES
 from gridwire.planner.actions import Poll
 
-GUESTS, SECONDS = 1000, 20
+SECONDS = 20
 
 
 async def answer(reader, writer):
@@ -32,13 +32,13 @@ async def serve():
     await (await asyncio.start_server(answer, "127.0.0.1", labels.KIT_PORT)).serve_forever()
 
 
-async def poll():
+async def poll(count):
     kits = Kits()
     guests, key = Guests(kits, lambda key: None), Key(kinds.APPLICATION, "default", "app")
     guests.follow(
-        key, [Poll(str(index), f"web.{index}", "127.0.0.1", urgent=False) for index in range(GUESTS)]
+        key, [Poll(str(index), f"web.{index}", "127.0.0.1", urgent=False) for index in range(count)]
     )
-    await asyncio.sleep(10)
+    await asyncio.sleep(count / URGENT_POLLS_PER_SECOND + SECONDS)
     before = time.process_time()
     await asyncio.sleep(SECONDS)
     share = (time.process_time() - before) / SECONDS
@@ -50,4 +50,5 @@ async def poll():
 if __name__ == "__main__":
     server = multiprocessing.Process(target=lambda: asyncio.run(serve()), daemon=True)
     server.start()
-    asyncio.run(poll())
+    for count in (1000, 9000):
+        asyncio.run(poll(count))

@@ -98,6 +98,18 @@ async def test_a_few_missed_answers_drop_the_report(kit, guests, wakes):
     assert guests.have_been_heard(KEY, Observed({}, {}))
 
 
+async def test_a_failing_probe_brings_a_poll_out_of_turn(kit, kits, monkeypatch):
+    monkeypatch.setattr(polling, "ROUTINE_SECONDS", 3600)
+    wakes = asyncio.Queue()
+    guests = polling.Guests(kits, wakes.put_nowait)
+    for is_serving in (True, False):
+        kit.report["ready"] = is_serving
+        guests.follow(KEY, [Poll("uid", "web.0", HOST, urgent=False, passes_probe=is_serving)])
+        await asyncio.wait_for(wakes.get(), 30)
+        assert guests.reports(KEY)["uid"].ready == is_serving
+    guests.close()
+
+
 async def test_metrics_from_a_stuck_sampler_are_dropped(kit, guests, monkeypatch):
     monkeypatch.setattr(polling, "STALE_SAMPLE_SECONDS", 0)
     kit.report |= {"metrics": {"cpu": 3}, "uptime": 5}

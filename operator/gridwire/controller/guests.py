@@ -17,6 +17,10 @@ URGENT_SECONDS = 0.75
 WATCHED_SECONDS = 5.0
 """The kit samples its watches this often."""
 ROUTINE_SECONDS = 10.0
+ROUTINE_POLLS_PER_SECOND = 200
+"""For all applications together. KubeVirt's probe tells sooner of a guest that fails."""
+TICK_SECONDS = 0.2
+"""Polls that are in no hurry go together, which halves their cost."""
 URGENCY_FADES = 100
 """A guest that has kept us waiting for 100 seconds is asked once a second."""
 URGENT_POLLS_PER_SECOND = 200
@@ -77,6 +81,7 @@ class Guests:
         self._kits = kits
         self._wake = wake
         self._guests: dict[Key, dict[str, _Guest]] = {}
+        self._count = 0
 
     def close(self) -> None:
         for key in list(self._guests):
@@ -103,12 +108,15 @@ class Guests:
     def follow(self, key: Key, polls: Sequence[Poll]) -> None:
         """From now on ask these guests of the application, and no others."""
         before = self._guests.pop(key, {})
+        self._count += len(polls) - len(before)
         for number, poll in enumerate(polls):
             known = before.pop(poll.uid, None)
             guest = self._guests.setdefault(key, {})[poll.uid] = known or _Guest(key, poll)
             if known is None or (poll.urgent and not known.poll.urgent):
                 guest.urgent_since = time.monotonic()
                 self._ask_in(guest, number / URGENT_POLLS_PER_SECOND if known is None else 0)
+            elif known.poll.passes_probe and not poll.passes_probe:
+                self._ask_in(guest, 0)
             guest.poll = poll
         for guest in before.values():
             guest.stop()
@@ -137,9 +145,10 @@ class Guests:
             pace = (
                 WATCHED_SECONDS
                 if guest.poll.watched or 0 < guest.misses < MISSES_TO_DROP
-                else ROUTINE_SECONDS
+                else max(ROUTINE_SECONDS, self._count / ROUTINE_POLLS_PER_SECOND)
             )
-            return pace * random.uniform(0.8, 1.2)
+            seconds = pace * random.uniform(0.8, 1.2)
+            return seconds - (time.monotonic() + seconds) % TICK_SECONDS
         faded = (time.monotonic() - guest.urgent_since) / URGENCY_FADES
         crowded = len(self._guests[guest.key]) / URGENT_POLLS_PER_SECOND
         return min(max(URGENT_SECONDS, faded, crowded), ROUTINE_SECONDS)

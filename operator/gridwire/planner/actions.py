@@ -52,6 +52,7 @@ class Poll:
     """Something waits for it to become ready or to apply a change."""
     watched: bool = False
     """A service level depends on its metrics, so every new sample matters."""
+    passes_probe: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,7 +51,7 @@ def _state(
     if view.report and view.report.failed:
         return "Failed", _guest_message(view, secrets)
     if view.ready:
-        if view.name in behind_probe and condition(view.vmi, "Ready").get("status") != "True":
+        if view.name in behind_probe and not view.passes_probe:
             return "Starting", "serves, and waits for KubeVirt's probe to add it to its Service"
         return "Ready", ""
     if view.blocker:

@@ -147,6 +147,7 @@ class Reconciliation:
                 view.address,
                 urgent=view.wanted and not view.is_settled and not (view.ready and view.is_stale),
                 watched=bool(view.group.member.scaling and view.group.member.scaling.slas),
+                passes_probe=view.passes_probe,
             )
             for view in self.views
             if view.vmi and view.address and not view.group.is_sealed

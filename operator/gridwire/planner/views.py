@@ -63,6 +63,10 @@ class View:
         return self.current_vmi is not None and _phase(self.current_vmi) == "Running"
 
     @property
+    def passes_probe(self) -> bool:
+        return condition(self.vmi, "Ready").get("status") == "True"
+
+    @property
     def address(self) -> str | None:
         interfaces = self.vmi.get("status", {}).get("interfaces", ()) if self.vmi and self.is_running else ()
         return next((each.get("ipAddress") for each in interfaces if each.get("name") == "management"), None)
@@ -180,7 +184,7 @@ def _is_ready(view: View, vmi: Object, now: float) -> bool:
     """The kit's own word is up to ten seconds ahead of KubeVirt's probe."""
     if view.report is not None:
         return view.report.ready
-    if not view.is_running or condition(vmi, "Ready").get("status") != "True":
+    if not view.is_running or not view.passes_probe:
         return False
     readiness = view.group.spec.readiness
     if readiness and readiness.delay is not None:
