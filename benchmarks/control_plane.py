@@ -128,7 +128,7 @@ async def main():
             await race.create(race.by_gridwire, 1)
             await race.creations(1, RUNS)
             await race.edits()
-            await race.creations(30, 1)
+            await race.creations(30, 3)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import copy
 import os
 import runpy
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -120,12 +121,17 @@ def volume_copy(cluster, mebibytes=64):
     report(f"gridwire volume cp of {mebibytes} MiB", f"{elapsed:.1f} s")
 
 
+def image_builds():
+    build = (harness.GRIDWIRE, "image", "build", "-f", DEMO)
+    with tempfile.TemporaryDirectory() as cache:
+        for state in ("nothing", "everything"):
+            elapsed = harness.timed(*build, env=os.environ | {"GRIDWIRE_CACHE": cache})
+            report(f"gridwire image build of the demo, with {state} cached", f"{elapsed:.1f} s")
+
+
 def main():
     build_images(recipes_for(read_manifests([DEMO])) | catalog_recipes("linux"))
-    report(
-        "gridwire image build, with everything cached",
-        f"{harness.timed(harness.GRIDWIRE, 'image', 'build', '-f', DEMO):.1f} s",
-    )
+    image_builds()
     began = time.perf_counter()
     with harness.sandbox(guests=True) as cluster:
         report("A sandbox with guests starts", f"{time.perf_counter() - began:.1f} s")

@@ -8,6 +8,7 @@ from benchmarks import harness
 from benchmarks.harness import report
 from gridwire.kube.client import Client
 from gridwire.model import kinds
+from gridwire.model.yaml_text import dump_documents
 
 
 async def acted_on(kube, namespace, edit):
@@ -18,8 +19,9 @@ async def acted_on(kube, namespace, edit):
 
 async def converge(cluster, kube, neighbour, instances):
     namespace = cluster.namespace()
+    objects = harness.tiers(instances, namespace=namespace.name)
     cpu, began, delays = harness.cpu_seconds(cluster.operator.pid), time.perf_counter(), []
-    namespace.apply(*harness.tiers(instances, namespace=namespace.name))
+    namespace.apply(*objects)
     while (status := (await kube.get(kinds.APPLICATION, namespace.name, "app"))["status"]).get(
         "phase"
     ) != "Running":
@@ -37,10 +39,12 @@ async def converge(cluster, kube, neighbour, instances):
         f"{instances} instances: an edit next door",
         f"{harness.seconds(delays)}, at worst {max(delays):.3f} s",
     )
-    statement = harness.timed(
-        harness.GRIDWIRE, "statement", "-n", namespace.name, "--kubeconfig", cluster.kubeconfig
-    )
-    report(f"{instances} instances: gridwire statement", f"{statement:.3f} s")
+    file = cluster.dir / "large.yaml"
+    file.write_text(dump_documents(objects))
+    live = ("-n", namespace.name, "--kubeconfig", cluster.kubeconfig)
+    for verb in (("statement",), ("status", "app"), ("plan", "-f", file)):
+        times = [harness.timed(harness.GRIDWIRE, *verb, *live) for _ in range(3)]
+        report(f"{instances} instances: gridwire {verb[0]}", harness.seconds(times))
 
 
 async def main():

@@ -1,4 +1,7 @@
-"""Thousands of small applications on one operator: memory, edits, idleness and a restart."""
+"""Thousands of small applications on one operator: memory, edits, idleness and a restart.
+
+With --running the node agent runs them, so the operator also holds their instances and claims. Edits are then not timed.
+"""
 
 import argparse
 import asyncio
@@ -43,7 +46,7 @@ async def idle(cluster, seconds):
     report(f"Idle for {seconds} s", f"{len(cluster.writes(mark))} writes, {share:.2%} of a core")
 
 
-async def restart(cluster, kube, watcher, places):
+async def restart(cluster, kube):
     began = time.perf_counter()
     for kind in (kinds.APPLICATION, *kinds.CHILDREN):
         async for _ in kube.pages(kind, labels="" if kind is kinds.APPLICATION else labels.APPLICATION):
@@ -60,16 +63,23 @@ async def restart(cluster, kube, watcher, places):
     )
 
 
-async def main(count, idle_seconds):
-    with harness.sandbox(agent=False) as cluster:
+async def until_running(kube):
+    while any(  # noqa: ASYNC110
+        each.get("status", {}).get("phase") != "Running" for each in await kube.list(kinds.APPLICATION)
+    ):
+        await asyncio.sleep(20)
+
+
+async def main(count, idle_seconds, running):
+    with harness.sandbox(agent=running, nodes=4) as cluster:
         async with harness.Watcher.over(cluster, [kinds.VM]) as (kube, watcher):
             places = await create(cluster, kube, watcher, count)
             await harness.until_quiet(cluster.operator.pid, cluster.apiserver.pid)
-            await edit(kube, watcher, places)
+            await (until_running(kube) if running else edit(kube, watcher, places))
             await harness.until_quiet(cluster.operator.pid)
             await idle(cluster, idle_seconds)
             report("The operator's peak memory", f"{harness.peak_mebibytes(cluster.operator.pid)} MiB")
-            await restart(cluster, kube, watcher, places)
+            await restart(cluster, kube)
             report("Its peak memory after the restart", f"{harness.peak_mebibytes(cluster.operator.pid)} MiB")
 
 
@@ -77,5 +87,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--applications", type=int, default=3000)
     parser.add_argument("--idle", type=int, default=300, help="seconds")
+    parser.add_argument("--running", action="store_true")
     arguments = parser.parse_args()
-    asyncio.run(main(arguments.applications, arguments.idle))
+    asyncio.run(main(arguments.applications, arguments.idle, arguments.running))

@@ -1,11 +1,11 @@
 """What start, stop, restart, reset and approve share."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from gridwire.cli.cluster import timeout_option
+from gridwire.cli.cluster import application_argument, on_cluster, target_argument, timeout_option
 from gridwire.cli.output import progress
 
 if TYPE_CHECKING:
@@ -21,6 +21,23 @@ TARGETS = (
 def wait_options(command: Callable[..., Any]) -> Callable[..., Any]:
     wait = click.option("--wait", is_flag=True, help="Return once it has happened.")
     return wait(timeout_option("30m")(command))
+
+
+def power_command(verb: Literal["start", "stop", "restart"], summary: str | None) -> click.Command:
+    @click.command(help=summary, epilog=TARGETS)
+    @application_argument
+    @target_argument
+    @wait_options
+    @on_cluster
+    async def command(
+        kube: "Client", namespace: str, application: str, target: str | None, wait: bool, seconds: int
+    ) -> None:
+        from gridwire.manage import requests
+
+        request = await getattr(requests, verb)(kube, namespace, application, target)
+        await follow(kube, namespace, application, request, f"{verb} requested", wait, seconds)
+
+    return command
 
 
 async def follow(

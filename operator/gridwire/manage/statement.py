@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from gridwire.kube.client import Client
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
 from gridwire.model.usage import Amounts, Usage
+
+if TYPE_CHECKING:
+    from gridwire.kube.client import Client
 
 Grouping = Literal["instance", "application", "namespace"]
 PRICED = {"cpu": "core-hour", "memory": "GiB-hour", "storage": "GiB-hour", "network": "GiB"}
@@ -28,7 +30,7 @@ class Line:
     cost: float | None
 
 
-async def read_usage(kube: Client, namespace: str, application: str | None = None) -> list[Object]:
+async def read_usage(kube: "Client", namespace: str, application: str | None = None) -> list[Object]:
     """The ConfigMaps that hold usage, of deleted Applications too. An empty namespace means all."""
     selector = labels.USAGE + (f",{labels.APPLICATION}={application}" if application else "")
     return await kube.list(kinds.CONFIG_MAP, namespace, labels=selector)

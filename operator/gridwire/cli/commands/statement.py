@@ -6,6 +6,7 @@ import math
 import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,8 +14,10 @@ from gridwire.cli import completing
 from gridwire.cli.cluster import all_namespaces_option, on_cluster
 from gridwire.cli.output import columns, echo_data, printable
 from gridwire.errors import GridwireError
-from gridwire.kube.client import Client
 from gridwire.manage.statement import PRICED, Grouping, Line, read_usage, statement
+
+if TYPE_CHECKING:
+    from gridwire.kube.client import Client
 
 _HEADINGS = (
     "NAMESPACE",
@@ -67,7 +70,7 @@ def _prices(context: click.Context, parameter: click.Parameter, given: Sequence[
 @click.option("-o", "--output", type=click.Choice(["table", "csv", "json"]), default="table")
 @on_cluster
 async def command(
-    kube: Client,
+    kube: "Client",
     namespace: str,
     application: str | None,
     all_namespaces: bool,
