@@ -8,7 +8,7 @@ import os
 
 def trim() -> None:
     # Importing makes many objects and no garbage, so looking for some is wasted, on the way in and out.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     # pydantic would search every installed package for them.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")
