@@ -18,6 +18,7 @@ hypothesis.settings.load_profile("quick")
 
 # Under emulation these would take `make test` past its 15 minutes.
 _LONG = (
+    "tests/catalog/test_demo.py::test_the_row_survives_stop_and_start",
     "tests/catalog/test_figure",
     "tests/catalog/test_gateways.py",
     "tests/catalog/test_wordpress.py",

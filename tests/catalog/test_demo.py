@@ -107,3 +107,4 @@ def test_the_row_survives_deleting_and_applying_the_application(demo):
     demo.apply()
     demo.wait_ready()
     assert notes(demo) == [NOTE]
+    assert "not properly shut down" not in demo.shell("database.0", "cat /var/log/postgresql/*.log")

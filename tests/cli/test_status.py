@@ -113,3 +113,16 @@ def test_watch_shows_each_change_until_it_is_interrupted(gridwire):
         process.send_signal(signal.SIGINT)
         assert (process.communicate()[1], process.returncode) == ("", 130)
     gridwire("start", "shop", "--wait")
+
+
+def test_a_kubeconfig_with_no_authority_trusts_the_systems_and_no_other(cluster, tmp_path):
+    config = yaml.safe_load(cluster.kubeconfig.read_text())
+    del config["clusters"][0]["cluster"]["certificate-authority-data"]
+    (tmp_path / "config").write_text(yaml.safe_dump(config))
+    command = [SCRIPTS / "gridwire", "status", "--kubeconfig", tmp_path / "config"]
+
+    def run(**variables):
+        return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+
+    assert run(SSL_CERT_FILE=str(cluster.pki / "ca.crt")).returncode == 0
+    assert "CERTIFICATE_VERIFY_FAILED" in run().stderr
