@@ -148,6 +148,8 @@ def test_scaling_up_a_rolling_change_and_scaling_down_fail_no_request(deployed):
         visitors.pause = 0.08
         ns.wait(lambda: visitors.answers["site.1 one"], "a second replica to take traffic", SLOW)
         assert boots() == ["site.1"]
+        # It can serve before it says so, and a rollout begins with a replica that is not ready.
+        ns.wait(lambda: ns.get("gwapp", "app")["status"]["ready"] == "4/4", "it to be ready", SLOW)
 
         ns.patch("gwapp", "app", {"spec": {"members": {"site": {"properties": {"title": "two"}}}}})
         ns.wait(
