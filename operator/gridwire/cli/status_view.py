@@ -22,7 +22,7 @@ def _coloured(state: str, is_bad: bool = False) -> str:
 
 def _phase(application: Object) -> str:
     status = application.get("status", {})
-    is_stalled = any(each["type"] == "Stalled" for each in status.get("conditions", ()))
+    is_stalled = bool(condition(application, "Stalled"))
     return _coloured(status.get("phase", "Unseen"), is_stalled)
 
 

@@ -12,6 +12,7 @@ from gridwire.kube.client import Client
 from gridwire.manifests.metadata import made_as
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Kind, Object
+from gridwire.model.objects import annotation
 from gridwire.planner.actions import Plan
 from gridwire.planner.observed import Observed
 
@@ -86,7 +87,7 @@ class Observer:
         for (kind, name), obj in found.items():
             if owner_of(obj) == key.name:
                 self._cache.shelf(kind, key.namespace).add_answer(obj)
-            elif obj["metadata"].get("annotations", {}).get(labels.MADE_AS) == made_as(key.name, name):
+            elif annotation(obj, labels.MADE_AS) == made_as(key.name, name):
                 findings.unlabelled[kind, name] = obj
             else:
                 findings.strangers.add((kind, name))

@@ -16,6 +16,7 @@ from gridwire.kube.client import EVENT, Client
 from gridwire.kube.errors import ApiError, Conflict, KubeError, NotFound
 from gridwire.model import labels
 from gridwire.model.kinds import DATA_VOLUME, SECRET, Object
+from gridwire.model.objects import is_terminating
 from gridwire.planner.actions import Action, Event
 
 WRITES_PER_APPLICATION = 8
@@ -91,13 +92,13 @@ class Writer:
         metadata = obj["metadata"]
         present = metadata.get("finalizers", [])
         # The API server accepts no new finalizer once deletion has begun.
-        if (labels.FINALIZER in present) == wanted or (wanted and "deletionTimestamp" in metadata):
+        if (labels.FINALIZER in present) == wanted or (wanted and is_terminating(obj)):
             return obj
         finalizers = [name for name in present if name != labels.FINALIZER] + [labels.FINALIZER] * wanted
         changes = {"finalizers": finalizers, "resourceVersion": metadata["resourceVersion"]}
         written = await self._kube.patch(*key, {"metadata": changes})
         shelf = self._cache.shelf(key.kind, key.namespace)
-        if "deletionTimestamp" in metadata and not finalizers:
+        if is_terminating(obj) and not finalizers:
             shelf.forget(key.namespace, key.name, metadata["uid"])
             return {}
         shelf.add_answer(written)

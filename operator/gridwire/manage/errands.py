@@ -59,7 +59,7 @@ class Errand:
             ready = condition(application, "Ready")
             if not is_observed(application):
                 return "waiting for the operator"
-            if any(each["type"] == "Stalled" for each in application["status"]["conditions"]):
+            if condition(application, "Stalled"):
                 raise GridwireError(f"Application {self.name} did not start: {ready['message']}")
             return "" if ready["status"] == "True" else str(ready["message"])
 

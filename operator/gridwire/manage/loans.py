@@ -54,7 +54,7 @@ async def _release(
 
     async def attempt() -> str:
         live = await kube.find(kinds.CLAIM, namespace, claim)
-        borrower = annotation(live, labels.LENT) if live else ""
+        borrower = annotation(live, labels.LENT)
         if not (live and borrower) or only not in (None, borrower):
             return ""
         await remove_errand(kube, namespace, borrower, progress)
