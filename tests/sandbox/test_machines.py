@@ -77,6 +77,8 @@ def test_a_vm_waits_for_its_config_and_rules_match_on_it(namespace):
     wait_status(namespace, "bad", "Running")
     namespace.wait_condition("vm", "good")
     assert [record["name"] for record in namespace.power_events("ready")] == ["good"]
+    matched = {record["name"]: record["rule"] for record in namespace.power_events("boot")}
+    assert matched == {"bad": {"config": "poison", "ready": False}, "good": None}
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,7 @@ class Launcher(abc.ABC):
         self.ready = False
         self.agent_connected = False
         self.interfaces: list[Object] = []
+        self.rule: Object | None = None
         self.stopping = asyncio.Event()
         self._grace = asyncio.timeout(None)
         self.task = detached(self._supervise)
@@ -119,6 +120,7 @@ class Launcher(abc.ABC):
             "instance": objects.annotations(self.vmi).get(INSTANCE),
             "uid": objects.uid(self.vmi),
             "time": time.time(),
+            "rule": self.rule,
         }
         with self.layout.power_log.open("ab") as log:
             log.write(orjson.dumps(record) + b"\n")

@@ -17,7 +17,8 @@ RULES = "sandbox-rules"
 class Simulated(launcher.Launcher):
     async def run(self) -> None:
         rules = json.loads(dig(self.store.get(CONFIG_MAP, self.namespace, RULES), "data.rules", "[]"))
-        rule: Object = next(filter(self._matches, rules), {})
+        self.rule = next(filter(self._matches, rules), None)
+        rule = self.rule or {}
         self.interfaces = [
             {"name": nic["name"], "infoSource": "domain"}
             | ({"mac": nic["macAddress"]} if "macAddress" in nic else {})
