@@ -663,6 +663,11 @@ spec:
                 description: How long a guest has to shut down before its power is cut.
                 pattern: ^(?:([0-9]{1,4})h)?(?:([0-9]{1,6})m)?(?:([0-9]{1,7})s?)?$
                 x-kubernetes-int-or-string: true
+              maxReplicas:
+                maximum: 1000
+                minimum: 1
+                type: integer
+                description: The most replicas that a member may have. Set 1 if replicas would each hold unrelated data.
               migratable:
                 default: true
                 description: Whether an instance may be migrated live when its node is drained.

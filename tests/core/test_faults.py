@@ -11,6 +11,7 @@ from tests.core.samples import (
     application,
     assembly,
     boot,
+    compiled,
     faults,
     wire,
 )
@@ -180,6 +181,29 @@ def test_a_singleton_has_one_instance():
     classes = {"only": appliance("only")["spec"]}
     (fault,) = faults([application({"a": {"class": "only", "replicas": 2}}, classes=classes)])
     assert "is a singleton" in fault
+
+
+@pytest.mark.parametrize(
+    ("most", "edit", "expected"),
+    [
+        (1, {"replicas": 2}, 'replicas: must be at most 1, because class "db" cannot replicate'),
+        (1, {"scaling": {"max": 2}}, 'scaling.max: must be at most 1, because class "db" cannot replicate'),
+        (
+            3,
+            {"replicas": 4},
+            'replicas: must be at most 3, because class "db" cannot replicate beyond 3 instances',
+        ),
+    ],
+)
+def test_a_class_limits_its_replicas(most, edit, expected):
+    objects = [appliance("db", maxReplicas=most), application({"a": {"class": "db", **edit}})]
+    assert faults(objects) == [f"Application/app: spec.members.a.{expected}"]
+
+
+def test_copies_of_an_assembly_are_not_replicas():
+    shard = assembly("shard", members={"db": {"class": "db", "replicas": 1}})
+    top = application({"a": {"class": "shard", "replicas": 3}})
+    assert len(compiled([appliance("db", maxReplicas=1), shard, top]).instances) == 3
 
 
 def test_faults_never_show_a_secret():

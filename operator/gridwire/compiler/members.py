@@ -96,6 +96,17 @@ def check_appliance_member(member: Member, spec: ApplianceClassSpec, place: Plac
         _check_scaling(member.scaling, spec, place / "scaling", faults)
         if member.replicas is not None and not member.scaling.min <= member.replicas <= member.scaling.max:
             faults.add(place / "replicas", "must be between scaling.min and scaling.max")
+    if spec.max_replicas is not None:
+        _check_replicas(member, spec.max_replicas, place, faults)
+
+
+def _check_replicas(member: Member, most: int, place: Place, faults: Faults) -> None:
+    reach = "replicate" if most == 1 else f"replicate beyond {most} instances"
+    message = f'must be at most {most}, because class "{member.class_}" cannot {reach}'
+    if member.replicas is not None and member.replicas > most:
+        faults.add(place / "replicas", message)
+    if member.scaling and member.scaling.max > most:
+        faults.add(place / "scaling" / "max", message)
 
 
 def _unpatchable(patch: Mapping[str, Any], prefix: str = "") -> Iterator[str]:

@@ -184,6 +184,8 @@ class ApplianceClassSpec(Boundary):
     """How long an instance may take to become ready."""
     stop_timeout: Duration = "2m"
     """How long a guest has to shut down before its power is cut."""
+    max_replicas: Annotated[int, Field(ge=1, le=limits.REPLICAS)] | None = None
+    """The most replicas that a member may have. Set 1 if replicas would each hold unrelated data."""
     migratable: bool = True
     """Whether an instance may be migrated live when its node is drained."""
     egress: bool = False
