@@ -39,7 +39,6 @@ def only(objects, kind):
 
 
 def editable_copy(chart, directory):
-    """Links become files, so that an edit cannot reach the checkout."""
     return Path(shutil.copytree(CHARTS / chart, directory / chart))
 
 

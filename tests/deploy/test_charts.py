@@ -1,12 +1,14 @@
 """What the charts render, with no cluster."""
 
 import json
+import shutil
 
 import pytest
 
 from gridwire.model.files import read_manifests
 from gridwire.sandbox import bootstrap
-from tests.deploy.support import CHARTS, ROOT, helm, only, refusal, rendered
+from scripts import chart_copies
+from tests.deploy.support import CHARTS, ROOT, editable_copy, helm, only, refusal, rendered
 
 OPERATOR, CATALOG = CHARTS / "gridwire", CHARTS / "gridwire-catalog"
 
@@ -18,6 +20,33 @@ def defaults():
 
 def specs(objects):
     return {each["metadata"]["name"]: each["spec"] for each in objects}
+
+
+def test_no_chart_holds_a_link():
+    """Flux drops links when it reads a chart from Git."""
+    assert [path for path in CHARTS.rglob("*") if path.is_symlink()] == []
+
+
+def test_the_copies_in_the_charts_are_current():
+    copies = {path: path.read_bytes() for path in chart_copies.present()}
+
+    assert copies == chart_copies.wanted(), "edit the original, and run `make generate`"
+
+
+@pytest.mark.parametrize("crd", sorted(path.name for path in (ROOT / "crds").iterdir()))
+def test_a_chart_that_lacks_a_crd_does_not_install(crd, tmp_path):
+    chart = editable_copy("gridwire", tmp_path)
+    (chart / "files/crds" / crd).unlink()
+
+    assert f"files/crds/{crd} is missing" in refusal("template", chart)
+
+
+@pytest.mark.parametrize("name", ["gridwire-catalog", "gridwire-webapp"])
+def test_a_chart_that_lacks_its_catalog_does_not_install(name, tmp_path):
+    chart = editable_copy(name, tmp_path)
+    shutil.rmtree(chart / "files")
+
+    assert "holds no catalog" in refusal("template", chart)
 
 
 def test_the_packaged_chart_holds_every_crd_as_generated(tmp_path):

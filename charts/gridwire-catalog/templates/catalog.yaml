@@ -1,4 +1,4 @@
-{{- /* Every catalog chart links to this template. The files never go through tpl: their Jinja is for the operator. */}}
+{{- /* `make generate` copies this template from gridwire-catalog to the other catalog charts. The files never go through tpl: their Jinja is for the operator. */}}
 {{- $placeholder := "docker://registry.example/gridwire/" }}
 {{- $prefix := printf "docker://%s/" (.Values.registry | default "" | trimPrefix "docker://" | trimSuffix "/") }}
 {{- $changed := list }}
@@ -37,7 +37,7 @@
 {{- end }}
 {{- end }}
 {{- else }}
-{{- fail "files/ holds no catalog. In a checkout it has a link to a folder of catalogs/" }}
+{{- fail "files/ holds no catalog in this copy of the chart. `make generate` copies one there from catalogs/" }}
 {{- end }}
 
 {{- if and $changed (not .Values.allowRestarts) }}
