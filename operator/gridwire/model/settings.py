@@ -18,3 +18,7 @@ class Settings:
     """Guests accept status requests from the operator's pods there."""
     kubevirt_namespace: str = "kubevirt"
     """virt-api there carries `gridwire ssh` and `gridwire run` to the guests."""
+    ovn_mtu: int = 1400
+    """That of OVN-Kubernetes' networks. Guests whose NICs cannot learn it are told."""
+    cluster_ranges: tuple[IPv4Network, ...] = ()
+    """Those of the cluster's pods, Services and nodes, which stay closed on the way to an outside host."""
