@@ -25,6 +25,11 @@ class GuestReport(BaseModel):
     roles: Annotated[dict[Name, RoleState], Field(max_length=32)] = {}
     metrics: Annotated[dict[PropertyName, float], Field(max_length=64)] = {}
     """The latest value of each watch."""
+    disks: Annotated[
+        dict[Annotated[str, Field(max_length=64)], Annotated[int, Field(ge=0, lt=2**63)]],
+        Field(max_length=64),
+    ] = {}
+    """By serial, the size in bytes of each volume's disk. Empty until the first sample, and from an older kit."""
     network_bytes: Annotated[int, Field(ge=0)] = 0
     """Sent and received since boot."""
     uptime: Annotated[float, Field(ge=0)] = 0

@@ -4,6 +4,7 @@ import functools
 from importlib import resources
 
 from gridwire.compiler.guest import Guest
+from gridwire.compiler.names import digest
 
 _CORE = ("state", "hooks", "network", "probes", "files", "roles", "health", "metrics")
 
@@ -23,6 +24,13 @@ def kit_files(guest: Guest) -> dict[str, str]:
         programs.append("markup.awk")
     parts = (*_CORE, *(part for part, needed in optional.items() if needed), "main")
     return {"kit": _joined(parts), **{name: _compact(name) for name in programs}}
+
+
+@functools.cache
+def kit_digest() -> str:
+    """Changes with the text of any part of the kit, but not with its comments."""
+    names = sorted(each.name for each in resources.files("gridwire.guest").iterdir())
+    return digest([_compact(name) for name in names if name.endswith((".sh", ".awk", "listen.py"))])
 
 
 def cloud_init_data() -> dict[str, str]:
