@@ -1,53 +1,102 @@
-"""Hands out subnets and addresses. What the ledger holds is kept, so no edit elsewhere moves them."""
+"""Hands out subnets and addresses. What the ledger holds is kept, so no edit elsewhere moves them.
+
+The ledger knows wires and instances by their storage paths, so a rename or a move changes no entry.
+"""
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from ipaddress import IPv4Address, IPv4Network
+from typing import TypeVar
 
 from gridwire.compiler.context import Context
 from gridwire.compiler.topology import End, Group, ToNetwork, Wire
 from gridwire.model.ledger import WireAddresses
 
 PREFIX = 22
-_KEPT_UNUSED = 2000
-"""Addresses that nothing uses are remembered up to this many, so that undoing an edit restarts nothing."""
+T = TypeVar("T")
 
 
 def assign_addresses(placed: Mapping[End, Wire], context: Context) -> dict[str, WireAddresses]:
-    """Fills in the wires, and returns the ledger's new entries."""
-    wires = list(dict.fromkeys(placed.values()))
-    known = context.allocations.wires
-    _assign_subnets([wire for wire in wires if wire.kind in ("input", "peer")], known, context)
-    entries = {}
-    for wire in wires:
+    """Fills in the wires, and returns the ledger's entries: those that it had, and those in use."""
+    wires: dict[str, Wire] = {}
+    for wire in dict.fromkeys(placed.values()):
+        if (other := wires.setdefault(_wire_key(wire), wire)) is not wire:
+            message = f'wires "{other.name}" and "{wire.name}" have the same former name'
+            context.faults.add(wire.ends[0].group.place, message)
+    known = _by_storage_path(context.allocations.wires, wires, context.groups)
+    _assign_subnets(
+        {key: wire for key, wire in wires.items() if wire.kind in ("input", "peer")}, known, context
+    )
+    entries = dict(known)
+    for key, wire in wires.items():
         fixed = _settle_lan(wire, context) if wire.kind == "lan" else {}
         if wire.subnet:
-            before = known.get(wire.name)
+            before = known.get(key)
             hosts = before.hosts if before and before.subnet == str(wire.subnet) else {}
-            entries[wire.name] = _assign_hosts(wire, wire.subnet, hosts, fixed, context)
-    remembered = {**known, **entries}
-    in_use = sum(len(wire.addresses) for wire in wires)
-    if sum(1 + len(entry.hosts) for entry in remembered.values()) - len(entries) - in_use <= _KEPT_UNUSED:
-        return remembered
-    return {wire.name: _entry_in_use(wire, entries[wire.name]) for wire in wires if wire.name in entries}
+            entries[key] = _assign_hosts(wire, wire.subnet, hosts, fixed, context)
+    return entries
 
 
-def _entry_in_use(wire: Wire, entry: WireAddresses) -> WireAddresses:
-    return WireAddresses(
-        subnet=entry.subnet, hosts={key: entry.hosts[key] for key in map(":".join, wire.addresses)}
-    )
+def entries_in_use(wires: Iterable[Wire]) -> dict[str, set[str]]:
+    """The keys of the ledger's entries that these wires need, each with the keys of its hosts."""
+    return {
+        _wire_key(wire): {key for key, nic in _nics(wire).items() if nic in wire.addresses}
+        for wire in wires
+        if wire.subnet
+    }
 
 
-def _assign_subnets(wires: list[Wire], known: Mapping[str, WireAddresses], context: Context) -> None:
+def _wire_key(wire: Wire) -> str:
+    if wire.network:
+        return wire.network.former_name or wire.name
+    end = next(end for end in wire.ends if str(end) == wire.name)
+    return f"{end.group.storage_path}.{end.name}"
+
+
+def _host_key(end: End, instance: str) -> str:
+    return f"{end.group.first_known_as(instance)}/{end.name}"
+
+
+def _nics(wire: Wire) -> dict[str, tuple[str, str]]:
+    """Instance and terminal, by the key in the ledger."""
+    return {_host_key(end, each): (each, end.name) for end in wire.ends for each in end.group.instances}
+
+
+def _by_storage_path(
+    known: Mapping[str, WireAddresses], wires: Mapping[str, Wire], groups: Iterable[Group]
+) -> Mapping[str, WireAddresses]:
+    """A ledger whose hosts are INSTANCE:TERMINAL goes by current paths. What is in use there stays in use."""
+    if not any(":" in key for entry in known.values() for key in entry.hosts):
+        return known
+    storage_paths = {group.path: group.storage_path for group in groups}
+    entries = {}
+    for name, entry in known.items():
+        hosts = {key.replace(":", "/"): offset for key, offset in entry.hosts.items()}
+        moves = {
+            key: f"{storage_paths[path]}.{rest}"
+            for key in hosts
+            for path, _, rest in [key.rpartition(".")]
+            if path in storage_paths
+        }
+        entries[name] = WireAddresses(subnet=entry.subnet, hosts=_moved(hosts, moves))
+    return _moved(entries, {wire.name: key for key, wire in wires.items()})
+
+
+def _moved(values: Mapping[str, T], moves: Mapping[str, str]) -> dict[str, T]:
+    staying = {key: value for key, value in values.items() if key not in moves}
+    return staying | {moves[key]: value for key, value in values.items() if key in moves}
+
+
+def _assign_subnets(wires: Mapping[str, Wire], known: Mapping[str, WireAddresses], context: Context) -> None:
     """Wires are separate networks, so once the range runs out, two that share no guest share a subnet."""
     taken_by: dict[Group, set[str]] = defaultdict(set)
     uses = Counter(entry.subnet for entry in known.values())
     pool = _pool(context.settings.wire_range, len(wires) + len(known))
-    for wire in sorted(wires, key=lambda wire: wire.name not in known):
+    for key, wire in sorted(wires.items(), key=lambda item: item[0] not in known):
         groups = {end.group for end in wire.ends}
         taken = set().union(*(taken_by[group] for group in groups))
-        subnet = known[wire.name].subnet if wire.name in known else None
+        subnet = known[key].subnet if key in known else None
         if subnet is None or subnet in taken or not subnet.endswith(f"/{PREFIX}"):
             subnet = min((each for each in pool if each not in taken), key=uses.__getitem__, default=None)
             if subnet is None:
@@ -95,7 +144,7 @@ def _settle_lan(wire: Wire, context: Context) -> dict[str, int]:
             elif (holder := holders.setdefault(offset, instance)) != instance:
                 faults.add(link.place / "address", f"{holder} has {subnet[offset]} too")
             else:
-                fixed[f"{instance}:{end.name}"] = offset
+                fixed[_host_key(end, instance)] = offset
     return fixed
 
 
@@ -107,21 +156,20 @@ def _assign_hosts(
         *fixed.values(),
         *([int(IPv4Address(network.router)) - base] if network and network.router else []),
     }
-    wanted = [(instance, end.name) for end in wire.ends for instance in end.group.instances]
+    wanted = _nics(wire)
     if network and network.attachment:
         # Someone else hands out the addresses of a site's network.
-        wanted = [each for each in wanted if ":".join(each) in fixed]
-    keys = dict.fromkeys(map(":".join, wanted))
+        wanted = {key: nic for key, nic in wanted.items() if key in fixed}
     hosts = {key: offset for key, offset in before.items() if offset not in reserved} | dict(fixed)
-    if len(hosts.keys() | keys) + 1 > subnet.num_addresses - 2:
-        hosts = {key: offset for key, offset in hosts.items() if key in keys}
+    if len(hosts.keys() | wanted) + 1 > subnet.num_addresses - 2:
+        hosts = {key: offset for key, offset in hosts.items() if key in wanted}
     taken = reserved | set(hosts.values())
     free = (offset for offset in range(1, subnet.num_addresses - 1) if offset not in taken)
-    for (instance, terminal), key in zip(wanted, keys, strict=True):
+    for key, nic in wanted.items():
         offset = hosts.get(key) or next(free, None)
         if offset is None:
             context.faults.add(wire.ends[0].group.place, f'{subnet} of "{wire.name}" has too few addresses')
             break
         hosts[key] = offset
-        wire.addresses[instance, terminal] = str(IPv4Address(base + offset))
+        wire.addresses[nic] = str(IPv4Address(base + offset))
     return WireAddresses(subnet=str(subnet), hosts=hosts)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from gridwire.compiler.former_names import StoragePaths
 from gridwire.compiler.library import Definition
 from gridwire.compiler.names import Names
 from gridwire.compiler.properties import Binder, Enclosing
@@ -59,6 +60,7 @@ class Context:
         self.faults = Faults()
         self.resolver = Resolver(names.namespace, sources, settings, self.faults, allocations.pins)
         self.binder = Binder(names.namespace, sources, self.faults, generated, generate)
+        self.storage_paths = StoragePaths(self.faults)
         self.groups: list[Group] = []
         self.links: dict[End, Link] = {}
         self.settled: set[End] = set()

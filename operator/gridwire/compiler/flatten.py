@@ -26,7 +26,6 @@ def flatten(interior: Interior, scope: Scope, context: Context) -> Connector:
     )
     transformed = plugins.transform(interior, scope, context)
     orders = ordering.member_orders(transformed.members, scope, context)
-    _check_former_names(transformed.members, scope, context)
     parts = {}
     for name, member in sorted(transformed.members.items()):
         place = transformed.added_by.get(name) or scope.place / "members" / name
@@ -34,18 +33,22 @@ def flatten(interior: Interior, scope: Scope, context: Context) -> Connector:
             name, members.inherit(member, scope.outer), place, orders[name], scope, context
         )
         parts[name] = expansion.part(transformed.class_additions.get(name))
+    interior = _with_stored_networks(interior, scope, context)
     connector = Connector(parts, interior, transformed.intercepts, scope, context)
     for connection, place in transformed.connections:
         connector.connect(connection, place)
     return connector
 
 
-def _check_former_names(given: Mapping[str, Member], scope: Scope, context: Context) -> None:
-    holders: dict[str, str] = {}
-    for name, member in sorted(given.items(), key=lambda item: (item[1].former_name is not None, item[0])):
-        if (holder := holders.setdefault(member.former_name or name, name)) != name:
-            message = f'member "{holder}" uses the volumes of that name'
-            context.faults.add(scope.place / "members" / name / "formerName", message)
+def _with_stored_networks(interior: Interior, scope: Scope, context: Context) -> Interior:
+    """Each network's formerName becomes its whole storage path, under which the ledger keeps its addresses."""
+    networks = {}
+    for name, network in interior.networks.items():
+        stored = context.storage_paths.find(scope, name, network.former_name, scope.place / "networks" / name)
+        context.storage_paths.claim(scope.prefix + name, stored, "network")
+        if stored.path != scope.prefix + name or network.former_name:
+            networks[name] = network.model_copy(update={"former_name": stored.path})
+    return interior.model_copy(update={"networks": interior.networks | networks}) if networks else interior
 
 
 class _Expansion:
@@ -61,24 +64,27 @@ class _Expansion:
         self._context = context
         self._faults = context.faults
         self._path = scope.prefix + name
-        self._storage_path = scope.storage_prefix + (member.former_name or name)
+        self._stored = context.storage_paths.find(scope, name, member.former_name, place)
 
     def part(self, class_additions: Mapping[str, Any] | None) -> Part:
-        member, place = self._member, self._place
+        member, place, storage_paths = self._member, self._place, self._context.storage_paths
         definition = self._context.resolver.resolve(
             member.class_, self._scope.definition, self._path, place / "class"
         )
         spec = definition.spec if definition else None
         if definition is None or spec is None or not self._may_enter(definition):
+            storage_paths.claim(self._path, self._stored, "faulty")
             return Part(member, place, None, [])
         if isinstance(spec, AssemblySpec):
             members.check_assembly_member(member, place, self._faults)
             if class_additions:
                 self._faults.add(place, f'a plug-in adds to its class, and "{member.class_}" is an assembly')
             count = members.replica_count(member)
-            return Part(
-                member, place, spec, [self._copy(definition, spec, copy, count) for copy in range(count or 1)]
-            )
+            self._context.count(len(member.former_names), place)
+            with storage_paths.inside(self._path, member.former_names, self._scope, place / "formerNames"):
+                copies = [self._copy(definition, spec, copy, count) for copy in range(count or 1)]
+            return Part(member, place, spec, copies)
+        storage_paths.claim(self._path, self._stored, "appliance")
         if class_additions:
             self._context.count(200, place)
             spec = plugins.extend_class(spec, class_additions, place / "class", self._context)
@@ -99,7 +105,8 @@ class _Expansion:
         return True
 
     def _copy(self, definition: Definition, spec: AssemblySpec, copy: int, count: int) -> Ends:
-        member, storage_path = self._member, copy_path(self._storage_path, copy)
+        member = self._member
+        storage_path = self._context.storage_paths.claim_copy(self._path, self._stored, copy)
         self._context.count(len(spec.properties) + len(spec.terminals) + len(spec.volumes), self._place)
         values = self._context.binder.bind(
             spec.properties, member.properties, self._scope.values, storage_path, self._place, member.class_
@@ -132,7 +139,7 @@ class _Expansion:
                 context.variables_of(file.template, definition.place / "files" / path / "template")
         group = Group(
             path=self._path,
-            storage_path=self._storage_path,
+            storage_path=self._stored.path,
             place=place,
             member=member,
             definition=definition,
@@ -143,7 +150,7 @@ class _Expansion:
                 spec.properties,
                 member.properties,
                 self._scope.values,
-                self._storage_path,
+                self._stored.path,
                 place,
                 member.class_,
             ),

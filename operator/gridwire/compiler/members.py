@@ -79,6 +79,8 @@ def check_assembly_member(member: Member, place: Place, faults: Faults) -> None:
 
 
 def check_appliance_member(member: Member, spec: ApplianceClassSpec, place: Place, faults: Faults) -> None:
+    if member.former_names:
+        faults.add(place / "formerNames", f'applies to assemblies, and "{member.class_}" is an appliance')
     for path in _unpatchable(member.virtual_machine):
         faults.unknown(place / "virtualMachine", "or forbidden path", path, PATCHABLE)
     for name in (

@@ -144,7 +144,8 @@ class _Transformer:
         if not isinstance(spec, AssemblySpec) or spec.plugin is None or spec.plugin.type != kind:
             self._faults.add(place / "class", f'"{use.class_}" is not a {kind}')
             return None
-        owner = f"{scope.storage_prefix}{self.result.members[member].former_name or member}.{role}"
+        stored = context.storage_paths.find(scope, member, self.result.members[member].former_name, place)
+        owner = f"{stored.path}.{role}"
         settings = context.binder.bind(
             spec.properties, use.properties, scope.values, owner, place, use.class_
         )

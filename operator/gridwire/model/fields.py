@@ -68,6 +68,13 @@ ClassRef = Annotated[
         f"^(?:{_LABEL}/)?{_CLASS}(?:@{_VERSION})?$", 400, "NAME or CATALOG/NAME, optionally with @VERSION"
     ),
 ]
+_STEP = rf"(?:{_NAME}|[1-9][0-9]{{0,3}})"
+MemberPath = Annotated[
+    str, *_shaped(rf"^{_NAME}(?:\.{_STEP})*$", 2048, "a name, or a path such as back.store or back.1.store")
+]
+InnerPath = Annotated[
+    str, *_shaped(rf"^{_STEP}(?:\.{_STEP})*$", 2048, "a path such as store, or 1.store in the second copy")
+]
 TerminalRef = Annotated[str, *_shaped(rf"^{_NAME}(?:\.{_NAME})?$", 127, "MEMBER.TERMINAL or TERMINAL")]
 Protocol = Annotated[str, *_shaped(r"^[A-Za-z][A-Za-z0-9_+-]*$", 32, "a protocol name such as http")]
 GuestPath = Annotated[str, *_shaped(r"^(?:/[^/\x00-\x1f]+)+/?$", 255, "an absolute path such as /srv/www")]

@@ -16,8 +16,10 @@ from gridwire.model.fields import (
     DnsLabel,
     Duration,
     HostName,
+    InnerPath,
     Labels,
     Mac,
+    MemberPath,
     Name,
     PortNumber,
     PropertyName,
@@ -109,8 +111,10 @@ class Member(Model):
     """Plug-ins that augment this member."""
     identity: Identity | None = None
     """A UUID and MACs to keep."""
-    former_name: Name | None = None
-    """Its first name, after a rename. It keeps the volumes, generated passwords, MACs and UUID of that name."""
+    former_name: MemberPath | None = None
+    """Its first name or path, such as db or back.db. It keeps that one's volumes, passwords, addresses and UUID."""
+    former_names: Annotated[dict[InnerPath, MemberPath], Field(max_length=limits.MEMBERS)] = {}
+    """For an assembly: the first name or path of members and networks that have moved into it, by their path in it."""
     virtual_machine: AnyObject = {}
     """Merged into the VirtualMachine's spec.template.spec. Only the documented paths are allowed."""
     description: Description = ""
@@ -173,6 +177,8 @@ class Network(Model):
     """An existing NetworkAttachmentDefinition of this namespace, such as a site VLAN. Not macvlan or ipvlan."""
     dhcp: bool = False
     """KubeVirt tells each sealed guest its address by DHCP. It needs the bridge backend and a subnet."""
+    former_name: MemberPath | None = None
+    """Its first name or path. Those who join it keep the addresses that they had there."""
     description: Description = ""
     """What it carries."""
 
