@@ -35,6 +35,7 @@ tolerations: []
 podAnnotations: {}
 
 # With bridge wires, a DaemonSet loads the nftables rules that keep guests out of their node and apart.
+# It also removes the bridges of wires that no pod uses.
 nodeRules:
   # It needs the node's network and NET_ADMIN, so it cannot share a restricted namespace with the operator.
   namespace: kube-system

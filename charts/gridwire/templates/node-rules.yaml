@@ -29,23 +29,14 @@ spec:
       containers:
       - name: rules
         {{- include "gridwire.image" . | nindent 8 }}
-        command:
-        - /bin/sh
-        - -ec
-        # Loading is atomic. It repeats because a reload of the node's own firewall may flush every table.
-        - |
-          trap 'exit 0' TERM
-          while :; do
-            printenv RULES | nft --file -
-            sleep 10 &
-            wait
-          done
+        # It loads the rules, and removes the bridges of wires that have no ports.
+        command: [python, -m, gridwire.node]
         env:
         - name: RULES
           value: {{ .Files.Get "files/node.nft" | toJson }}
         resources:
-          requests: {cpu: 5m, memory: 16Mi}
-          limits: {memory: 64Mi}
+          requests: {cpu: 10m, memory: 48Mi}
+          limits: {memory: 128Mi}
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           runAsUser: 0
@@ -54,5 +45,5 @@ spec:
           capabilities: {drop: [ALL], add: [NET_ADMIN]}
           seccompProfile: {type: RuntimeDefault}
   # A pod whose rules do not load exits at once, and so never counts as available.
-  minReadySeconds: 5
+  minReadySeconds: 10
 {{- end }}

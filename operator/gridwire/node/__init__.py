@@ -1,0 +1,1 @@
+"""What the chart's DaemonSet runs on each node."""

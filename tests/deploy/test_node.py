@@ -1,0 +1,156 @@
+"""The DaemonSet's program, in network namespaces that stand for nodes."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from gridwire.compiler.names import Names
+from tests.deploy.support import CHARTS, only, rendered
+
+WIRE, OTHER_WIRE = (Names("team", "app").network(wire) for wire in ("web.in", "db.in"))
+
+# Looks at the node for each line "look", and acts on what it saw for each line "act".
+STEPPER = """
+import sys
+from pyroute2 import IPRoute
+from gridwire.node import bridges
+
+now = set()
+with IPRoute(groups=0) as netlink:
+    for line in sys.stdin:
+        if line == "look\\n":
+            before, now = now, bridges.wire_bridges(netlink)
+        else:
+            bridges.sweep(netlink, now, before)
+        print("done", flush=True)
+"""
+
+
+class Node:
+    def __init__(self, stepper):
+        self._stepper = stepper
+        self.enter = ["nsenter", f"--target={stepper.pid}", "--user", "--net", "--preserve-credentials"]
+        # Its first answer shows that it has left the machine's own namespace.
+        self.step("look")
+
+    def step(self, *steps):
+        for each in steps:
+            print(each, file=self._stepper.stdin, flush=True)
+            assert self._stepper.stdout.readline() == "done\n"
+
+    def sweep(self, times=1):
+        self.step(*["look", "act"] * times)
+
+    def run(self, *command, stdin=None):
+        return subprocess.check_output([*self.enter, *command], input=stdin, text=True)
+
+    def ip(self, *lines):
+        self.run("ip", "-batch", "-", stdin="".join(f"{line}\n" for line in lines))
+
+    def links(self):
+        """Whether each is up, and its bridge."""
+        links = json.loads(self.run("ip", "-json", "link"))
+        return {each["ifname"]: ("UP" in each["flags"], each.get("master")) for each in links}
+
+
+@pytest.fixture
+def node():
+    command = ["unshare", "--user", "--map-root-user", "--net", sys.executable, "-c", STEPPER]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as stepper:
+        yield Node(stepper)
+
+
+def bridge(name):
+    return f"link add {name} up type bridge"
+
+
+def port(name, of):
+    return f"link add {name} master {of} type veth peer {name}-pod"
+
+
+def test_a_bridge_goes_after_its_last_port(node):
+    node.ip(bridge(WIRE), port("veth", WIRE))
+    node.sweep(3)
+    assert node.links()[WIRE] == (True, None)
+
+    node.ip("link delete veth")
+    node.sweep(3)
+    assert node.links()[WIRE] == (False, None)
+    node.sweep()
+    assert WIRE not in node.links()
+
+
+def test_nothing_else_is_touched(node):
+    node.ip(
+        *map(bridge, ("cni0", "gw0", "gwbridge", "gwUPPERCASEBRID", WIRE)),
+        f"address add 192.0.2.1/24 dev {WIRE}",
+        f"link add {OTHER_WIRE} type veth peer other",
+        "link add gw1 type bridge",
+        port("veth", "gw1"),
+    )
+    before = node.links()
+
+    node.sweep(5)
+
+    assert node.links() == before
+
+
+def test_a_cni_add_keeps_its_bridge_wherever_it_falls(node):
+    """The plugin sets the bridge up, and later adds its port. Here it may stall for over a sweep in between."""
+    names = Names("team", "app")
+    adds = {
+        names.network(f"{begins}+{stall}"): (begins, begins + stall)
+        for begins in range(8)
+        for stall in range(5)
+    }
+    node.ip(*map(bridge, adds))
+
+    for number, step in enumerate(["look", "act"] * 8):
+        node.ip(
+            *(f"link set {name} up" for name, (begins, _) in adds.items() if begins == number),
+            *(port(f"p{name[5:]}", name) for name, (_, ends) in adds.items() if ends == number),
+        )
+        node.step(step)
+
+    links = node.links()
+    assert {master for _, master in links.values() if master} == adds.keys()
+    assert all(links[name] == (True, None) for name in adds)
+
+
+@pytest.mark.parametrize("sweeps", [1, 3])
+def test_another_releases_program_may_be_first(node, sweeps):
+    node.ip(bridge(WIRE))
+    node.sweep(sweeps)
+    node.step("look")
+
+    node.ip(f"link delete {WIRE}")
+
+    node.step("act")
+    assert WIRE not in node.links()
+
+
+def test_the_charts_command_needs_only_the_capabilities_that_it_gets(node):
+    (container,) = only(rendered(CHARTS / "gridwire"), "DaemonSet")["spec"]["template"]["spec"]["containers"]
+    granted = "".join(f",+{each.lower()}" for each in container["securityContext"]["capabilities"]["add"])
+    confined = ["setpriv", "--no-new-privs", f"--bounding-set=-all{granted}"]
+    variables = {each["name"]: each["value"] for each in container["env"]}
+    variables["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin"
+    node.ip(bridge(WIRE), bridge(OTHER_WIRE), port("veth", OTHER_WIRE))
+
+    command = [*node.enter, *confined, *container["command"], "--interval=0.05"]
+    with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stderr.readline() == f"removed the empty bridge {WIRE}\n"
+            assert node.links().keys() == {"lo", OTHER_WIRE, "veth", "veth-pod"}
+            node.run("nft", "flush", "ruleset")
+            while "table bridge gridwire" not in node.run("nft", "list", "tables"):
+                assert process.poll() is None
+                time.sleep(0.05)
+        finally:
+            process.terminate()
+    assert process.returncode == 0
