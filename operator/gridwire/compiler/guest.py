@@ -59,6 +59,8 @@ class GuestTerminal:
     """The default route of a gateway output."""
     remote: Remote | None = None
     """The output's name resolves to `address`, and the kit carries what is sent there to the remote."""
+    mtu: int = 0
+    """Set only when the wire's may differ from 1500 and the NIC cannot learn it, as only virtio does."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -50,6 +50,7 @@ def _terminal_view(terminal: GuestTerminal) -> dict[str, Any]:
         "mac": terminal.mac,
         "port": port,
         "peers": peers,
+        **({"mtu": terminal.mtu} if terminal.mtu else {}),
     }
 
 

@@ -1,6 +1,6 @@
 """Outputs that leave the application: to another one's shared input, or to an outside host."""
 
-from gridwire.compiler import protocols
+from gridwire.compiler import externals, protocols
 from gridwire.compiler.context import Context
 from gridwire.compiler.guest import Ports, Remote
 from gridwire.compiler.names import Names
@@ -21,7 +21,8 @@ def link_to_remote(end: End, connection: Connection, place: Place, context: Cont
         return None
     if outside := connection.external:
         _check_protocol(end, outside.host, outside.protocol, place, context)
-        return ToRemote(Remote(outside.host, outside.port), None)
+        destinations = externals.destinations(outside, place / "external", context)
+        return ToRemote(Remote(outside.host, outside.port), None, destinations)
     assert connection.service
     return _link_to_service(end, connection.service, place / "service", context)
 

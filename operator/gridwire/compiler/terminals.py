@@ -7,6 +7,7 @@ from gridwire.compiler import names, protocols
 from gridwire.compiler.context import Context
 from gridwire.compiler.guest import GuestTerminal, Peer
 from gridwire.compiler.topology import End, Group, Nic, ToRemote, ToServers, Wire
+from gridwire.compiler.wiring import mtu_to_set
 
 _REMOTES = IPv4Address("169.254.100.1")
 
@@ -23,7 +24,7 @@ class Patchboard:
         return tuple(self._terminal(end, position, instance) for position, end in enumerate(ends))
 
     def nics(self, group: Group, instance: str) -> tuple[Nic, ...]:
-        nics = []
+        nics: list[Nic] = []
         for name in dict.fromkeys((*group.spec.machine.nic_order, *sorted(group.spec.terminals))):
             end = End(group, name)
             if wire := self._placed.get(end):
@@ -39,6 +40,7 @@ class Patchboard:
                     dhcp_address=f"{address}/{wire.subnet.prefixlen}"
                     if by_dhcp and address and wire.subnet
                     else "",
+                    repeat=sum(each.wire is wire for each in nics),
                 )
                 nics.append(nic)
         return tuple(nics)
@@ -83,6 +85,7 @@ class Patchboard:
             lan=wire is not None and wire.kind == "lan",
             router=router if router and terminal.gateway else "",
             remote=link.remote if isinstance(link, ToRemote) else None,
+            mtu=mtu_to_set(end.group, wire, self._context.settings) if wire else 0,
         )
 
     def _peers_at(self, key: object, ends: tuple[End, ...], replica: int | None) -> tuple[Peer, ...]:

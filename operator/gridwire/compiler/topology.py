@@ -1,5 +1,6 @@
 """What an Application comes to once it is flattened, checked and addressed."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from ipaddress import IPv4Network
@@ -107,9 +108,26 @@ class ToNetwork:
 
 
 @dataclass(frozen=True, slots=True)
+class Pods:
+    namespace: str
+    labels: Mapping[str, str]
+    port: int | None
+    """None for any."""
+
+
+@dataclass(frozen=True, slots=True)
+class Addresses:
+    block: IPv4Network
+    port: int
+    without: tuple[IPv4Network, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class ToRemote:
     remote: Remote
     provider: Names | None
+    destinations: tuple[Pods | Addresses, ...] = ()
+    """Where the packets for an external host go, once the cluster has translated any Service's address."""
 
 
 Link = ToServers | ToNetwork | ToRemote
@@ -132,6 +150,11 @@ class Wire:
     def ends(self) -> list[End]:
         return self.servers + self.clients
 
+    @property
+    def most_nics(self) -> int:
+        """That one instance has on it."""
+        return max(Counter(end.group for end in self.ends).values())
+
 
 @dataclass(frozen=True, slots=True)
 class Nic:
@@ -143,6 +166,8 @@ class Nic:
     bandwidth: int
     dhcp_address: str
     """With its prefix. Only for a sealed guest."""
+    repeat: int
+    """How many earlier NICs of the instance are on the same wire."""
 
 
 @dataclass(frozen=True, slots=True)

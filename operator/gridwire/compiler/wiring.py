@@ -3,8 +3,9 @@
 import re
 
 from gridwire.compiler.context import Context
-from gridwire.compiler.topology import End, ToNetwork, ToServers, Wire
+from gridwire.compiler.topology import End, Group, ToNetwork, ToServers, Wire
 from gridwire.model import limits
+from gridwire.model.settings import Settings
 
 
 def lay_wires(context: Context) -> dict[End, Wire]:
@@ -45,13 +46,34 @@ def lay_wires(context: Context) -> dict[End, Wire]:
             context.faults.add(
                 wire.ends[0].group.place, f'wire "{wire.name}" has more than {limits.WIRE_ENDS:,} ends'
             )
+    for end, wire in placed.items():
+        if (
+            end.group.is_sealed
+            and wire.kind != "stub"
+            and (mtu := mtu_to_set(end.group, wire, context.settings))
+        ):
+            model = end.group.spec.machine.nic_model
+            note = f'"{end.group.path}" has {model} NICs, which cannot learn the MTU of its wires; set {mtu} in the guest'
+            context.resolver.notes[note] = None
     context.faults.raise_any()
     return placed
 
 
+def mtu_to_set(group: Group, wire: Wire, settings: Settings) -> int:
+    """The MTU of a wire if a NIC would get it wrong, or else 0. Only virtio hears it from the host."""
+    is_ovn = settings.wires == "ovn" and not (wire.network and wire.network.attachment)
+    return settings.ovn_mtu if is_ovn and group.spec.machine.nic_model != "virtio" else 0
+
+
 def _check_attachment(wire: Wire, name: str, context: Context) -> None:
-    """These plugins deliver only to the pod's own interface, so a guest would get an address and no traffic."""
     attachment = context.sources.attachment(context.names.namespace, name) or {}
-    if unfit := re.search(r'"type"\s*:\s*"(macvlan|ipvlan)"', attachment.get("spec", {}).get("config", "")):
-        message = f'attachment "{name}" of network "{wire.name}" is {unfit[1]}, which cannot carry a VM; use a bridge'
+    plugins = re.findall(r'"type"\s*:\s*"([^"]*)"', attachment.get("spec", {}).get("config", ""))
+    if "ovn-k8s-cni-overlay" in plugins and wire.most_nics > 1:
+        note = f'an instance joins the attachment "{name}" twice, which needs OVN-Kubernetes 1.3 or later'
+        context.resolver.notes[note] = None
+    # These deliver only to the pod's own interface, so a guest would get an address and no traffic.
+    if unfit := next((each for each in plugins if each in ("macvlan", "ipvlan")), None):
+        message = (
+            f'attachment "{name}" of network "{wire.name}" is {unfit}, which cannot carry a VM; use a bridge'
+        )
         context.faults.add(wire.ends[0].group.place, message)

@@ -74,7 +74,11 @@ class Ovn:
     """An OVN-Kubernetes layer2 network for each wire, without IPAM."""
 
     def attachment_name(self, nic: Nic, names: Names) -> str:
-        return names.of(nic.wire.name)
+        return self._attachment_name(nic.wire, nic.repeat, names)
+
+    def _attachment_name(self, wire: Wire, repeat: int, names: Names) -> str:
+        """Up to 1.2, OVN-Kubernetes refuses one attachment twice in a pod, but takes several of one network."""
+        return names.of(wire.name, revision=f"nic {repeat}" if repeat else "")
 
     def config(self, nic: Nic, names: Names) -> Object:
         return {
@@ -108,13 +112,16 @@ class Ovn:
             "ingress": [],
             "egress": [rule] if blocks else [],
         }
-        name = names.of(wire.name)
+        attachments = ",".join(
+            f"{names.namespace}/{self._attachment_name(wire, repeat, names)}"
+            for repeat in range(wire.most_nics)
+        )
         yield child(
             kinds.WIRE_POLICY,
-            name,
+            names.of(wire.name),
             names,
             {"spec": spec},
-            annotations={_POLICY_FOR: f"{names.namespace}/{name}"},
+            annotations={_POLICY_FOR: attachments},
         )
 
     def enforces(self, wire: Wire) -> list[str]:

@@ -1,9 +1,9 @@
 """NetworkPolicies that keep the management NIC from being a way round the wires."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from gridwire.compiler.topology import End, Endpoint, Topology, ToRemote
+from gridwire.compiler import protocols
+from gridwire.compiler.topology import Addresses, End, Endpoint, Pods, Topology, ToRemote
 from gridwire.manifests.metadata import child, select_members
 from gridwire.manifests.services import pod_labels
 from gridwire.model import kinds, labels
@@ -11,7 +11,6 @@ from gridwire.model.application import Consumer, Source
 from gridwire.model.kinds import Object
 
 _SSH_PORT = 22
-_DNS = [{"protocol": "UDP", "port": 53}, {"protocol": "TCP", "port": 53}]
 
 
 def network_policies(topology: Topology) -> Iterator[Object]:
@@ -39,7 +38,7 @@ def _pods(namespace: str | None, with_labels: Mapping[str, str]) -> Object:
 
 
 def _source(source: Source) -> Object:
-    return {"ipBlock": {"cidr": source.cidr}} if source.cidr else _pods(source.namespace, source.pod_labels)
+    return {"ipBlock": {"cidr": source.block}} if source.block else _pods(source.namespace, source.pod_labels)
 
 
 def _consumer(consumer: Consumer, own_namespace: str) -> Object:
@@ -76,15 +75,31 @@ def _exposed(endpoint: Endpoint, topology: Topology) -> Object:
 
 
 def _remote(end: End, link: ToRemote, topology: Topology) -> Object:
-    ports = [{"protocol": protocol, "port": link.remote.port} for protocol in ("TCP", "UDP")]
     if link.provider:
         # The provider's own policy says which of its ports are open.
-        egress = [
-            {"to": [_pods(link.provider.namespace, {labels.LAUNCHER: link.provider.application})]},
-            {"ports": _DNS},
-        ]
-    elif re.fullmatch(r"\d+(\.\d+){3}", link.remote.host):
-        egress = [{"to": [{"ipBlock": {"cidr": f"{link.remote.host}/32"}}], "ports": ports}]
+        egress = [{"to": [_pods(link.provider.namespace, {labels.LAUNCHER: link.provider.application})]}]
     else:
-        egress = [{"ports": [*ports, *_DNS]}]
+        transports = sorted({each.protocol for each in protocols.ports_of(end.terminal)}) or ["TCP"]
+        egress = [_towards(each, transports) for each in link.destinations]
+    if not link.remote.host.replace(".", "").isdecimal():
+        egress += _dns()
     return {"podSelector": select_members([end.group], topology.names), "egress": egress}
+
+
+def _towards(destination: Pods | Addresses, transports: Iterable[str] = ("UDP", "TCP")) -> Object:
+    if isinstance(destination, Pods):
+        peer = _pods(destination.namespace, destination.labels)
+    else:
+        holes = {"except": list(map(str, destination.without))} if destination.without else {}
+        peer = {"ipBlock": {"cidr": str(destination.block), **holes}}
+    port = {"port": destination.port} if destination.port else {}
+    return {"to": [peer], "ports": [{"protocol": each, **port} for each in transports]}
+
+
+def _dns() -> list[Object]:
+    """A node's own cache has an address that only the cluster knows. Elsewhere the policy sees the pods' port."""
+    return [
+        {"ports": [{"protocol": "UDP", "port": 53}, {"protocol": "TCP", "port": 53}]},
+        _towards(Pods("openshift-dns", {}, 5353)),
+        _towards(Pods("kube-system", {"k8s-app": "kube-dns"}, None)),
+    ]

@@ -4,6 +4,7 @@ from gridwire.compiler.names import Names
 from gridwire.compiler.topology import Endpoint, Group
 from gridwire.manifests.metadata import child, role_label
 from gridwire.model import kinds, labels
+from gridwire.model.application import Expose
 from gridwire.model.kinds import Object
 
 
@@ -23,6 +24,17 @@ def follows_probe(endpoint: Endpoint) -> bool:
     return len(endpoint.instances) > 1
 
 
+def _outside_clients(expose: Expose) -> Object:
+    """Under the default policy they arrive with a node's address, and a pod always admits its own node."""
+    if expose.type == "ClusterIP" or not (expose.sources or expose.share_with):
+        return {}
+    spec: Object = {"externalTrafficPolicy": "Local"}
+    blocks = [source.block for source in expose.sources if source.block]
+    if blocks and expose.type == "LoadBalancer":
+        spec["loadBalancerSourceRanges"] = blocks
+    return spec
+
+
 def service(endpoint: Endpoint, names: Names) -> Object:
     spec = {
         "type": endpoint.expose.type,
@@ -37,6 +49,7 @@ def service(endpoint: Endpoint, names: Names) -> Object:
             for each, target in endpoint.ports.items()
         ],
         "publishNotReadyAddresses": not follows_probe(endpoint),
+        **_outside_clients(endpoint.expose),
     }
     return child(kinds.SERVICE, endpoint.service, names, {"spec": spec})
 

@@ -1,5 +1,6 @@
 """The Application kind."""
 
+from ipaddress import IPv4Network
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -22,6 +23,11 @@ class Source(Model):
     """Pods with these labels, in the Application's namespace unless namespace is set."""
     cidr: Subnet | None = None
     """These addresses."""
+
+    @property
+    def block(self) -> str | None:
+        """As Kubernetes wants it, which takes no bare address."""
+        return self.cidr and str(IPv4Network(self.cidr))
 
 
 class Consumer(Model):

@@ -132,6 +132,17 @@ class SharedService(Model):
     """The provider's name for it."""
 
 
+class ExternalPods(Model):
+    """The pods behind a Service. A NetworkPolicy sees them, and not the Service's address or port."""
+
+    namespace: DnsLabel | None = None
+    """Their namespace. The default is the one in the Service's name, or else this one."""
+    labels: Labels = {}
+    """Their labels. The default is every pod of the namespace."""
+    port: PortNumber | None = None
+    """The Service's targetPort. The default is any port."""
+
+
 class ExternalHost(Model):
     """A server outside Gridwire."""
 
@@ -141,6 +152,10 @@ class ExternalHost(Model):
     """Its port."""
     protocol: Protocol
     """What it speaks. It must match the output."""
+    addresses: Annotated[list[Subnet], Field(max_length=32)] = []
+    """Addresses or CIDR ranges that the name resolves to. The NetworkPolicy then opens no others."""
+    pods: ExternalPods | None = None
+    """For a Service of this cluster: the pods behind it. The NetworkPolicy then opens no others."""
 
 
 class Connection(Model):

@@ -72,6 +72,8 @@ def addresses(guest: Guest) -> str:
     sharers = Counter(subnet(terminal) for terminal in wired(guest))
     for number, terminal in enumerate(guest.terminals, start=1):
         address, name = terminal.address, device(terminal)
+        if terminal.mtu:
+            lines.append(f"link set {name} mtu {terminal.mtu}")
         if terminal.remote:
             lines.append(f"route replace {address} via 10.0.2.1 src {MANAGEMENT_ADDRESS}")
         elif not name:
