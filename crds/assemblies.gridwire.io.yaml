@@ -564,6 +564,35 @@ spec:
                           maxLength: 32
                           pattern: ^[A-Za-z][A-Za-z0-9_+-]*$
                           type: string
+                        addresses:
+                          description: Addresses or CIDR ranges that the name resolves to. The NetworkPolicy then opens no others.
+                          items:
+                            maxLength: 18
+                            type: string
+                          maxItems: 32
+                          type: array
+                        pods:
+                          description: 'For a Service of this cluster: the pods behind it. The NetworkPolicy then opens no others.'
+                          properties:
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$
+                              type: string
+                              description: Their namespace. The default is the one in the Service's name, or else this one.
+                            labels:
+                              description: Their labels. The default is every pod of the namespace.
+                              maxProperties: 32
+                              type: object
+                              additionalProperties:
+                                maxLength: 63
+                                pattern: ^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$
+                                type: string
+                            port:
+                              maximum: 65535
+                              minimum: 1
+                              type: integer
+                              description: The Service's targetPort. The default is any port.
+                          type: object
                       required:
                       - host
                       - port

@@ -310,10 +310,18 @@ spec:
                             type: string
                       type: object
                     formerName:
-                      maxLength: 63
-                      pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}$
+                      maxLength: 2048
+                      pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.(?:[A-Za-z][A-Za-z0-9_-]{0,62}|[1-9][0-9]{0,3}))*$
                       type: string
-                      description: Its first name, after a rename. It keeps the volumes, generated passwords, MACs and UUID of that name.
+                      description: Its first name or path, such as db or back.db. It keeps that one's volumes, passwords, addresses and UUID.
+                    formerNames:
+                      description: 'For an assembly: the first name or path of members and networks that have moved into it, by their path in it.'
+                      maxProperties: 2000
+                      type: object
+                      additionalProperties:
+                        maxLength: 2048
+                        pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.(?:[A-Za-z][A-Za-z0-9_-]{0,62}|[1-9][0-9]{0,3}))*$
+                        type: string
                     virtualMachine:
                       description: Merged into the VirtualMachine's spec.template.spec. Only the documented paths are allowed.
                       type: object
@@ -411,6 +419,35 @@ spec:
                           maxLength: 32
                           pattern: ^[A-Za-z][A-Za-z0-9_+-]*$
                           type: string
+                        addresses:
+                          description: Addresses or CIDR ranges that the name resolves to. The NetworkPolicy then opens no others.
+                          items:
+                            maxLength: 18
+                            type: string
+                          maxItems: 32
+                          type: array
+                        pods:
+                          description: 'For a Service of this cluster: the pods behind it. The NetworkPolicy then opens no others.'
+                          properties:
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$
+                              type: string
+                              description: Their namespace. The default is the one in the Service's name, or else this one.
+                            labels:
+                              description: Their labels. The default is every pod of the namespace.
+                              maxProperties: 32
+                              type: object
+                              additionalProperties:
+                                maxLength: 63
+                                pattern: ^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$
+                                type: string
+                            port:
+                              maximum: 65535
+                              minimum: 1
+                              type: integer
+                              description: The Service's targetPort. The default is any port.
+                          type: object
                       required:
                       - host
                       - port
@@ -448,6 +485,11 @@ spec:
                       default: false
                       description: KubeVirt tells each sealed guest its address by DHCP. It needs the bridge backend and a subnet.
                       type: boolean
+                    formerName:
+                      maxLength: 2048
+                      pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.(?:[A-Za-z][A-Za-z0-9_-]{0,62}|[1-9][0-9]{0,3}))*$
+                      type: string
+                      description: Its first name or path. Those who join it keep the addresses that they had there.
                     description:
                       description: What it carries.
                       maxLength: 4096
