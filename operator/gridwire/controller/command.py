@@ -44,6 +44,20 @@ def _address(text: str) -> tuple[str, int]:
     help="Where wire addresses come from.",
 )
 @click.option(
+    "--cluster-range",
+    "cluster_ranges",
+    type=IPv4Network,
+    multiple=True,
+    metavar="CIDR",
+    help="A range of the cluster's pods, Services or nodes, which no outside host is in. Repeatable.",
+)
+@click.option(
+    "--ovn-mtu",
+    type=click.IntRange(576, 65535),
+    default=_DEFAULTS.ovn_mtu,
+    help="The MTU of OVN-Kubernetes' networks, for guests whose NICs cannot learn it.",
+)
+@click.option(
     "--catalog",
     "catalogs",
     type=_namespace,
@@ -95,6 +109,8 @@ def command(
     kubeconfig: Path | None,
     wires: Literal["bridge", "ovn"],
     wire_range: IPv4Network,
+    cluster_ranges: tuple[IPv4Network, ...],
+    ovn_mtu: int,
     catalogs: tuple[str, ...],
     no_catalogs: bool,
     namespaces: tuple[str, ...],
@@ -115,6 +131,8 @@ def command(
         settings=Settings(
             wires=wires,
             wire_range=wire_range,
+            cluster_ranges=cluster_ranges,
+            ovn_mtu=ovn_mtu,
             catalogs=() if no_catalogs else catalogs,
             operator_namespace=operator_namespace,
             kubevirt_namespace=kubevirt_namespace,

@@ -1,10 +1,9 @@
 """The operator's settings, where anyone who plans on its behalf can read them."""
 
-import dataclasses
 import os
-from ipaddress import IPv4Network
 
 import orjson
+from pydantic import TypeAdapter
 
 from gridwire.kube.client import Client
 from gridwire.kube.errors import Forbidden, KubeError, NotFound
@@ -37,10 +36,9 @@ async def read_settings(kube: Client, operator_namespace: str | None = None) -> 
             f"If it runs in another, set {NAMESPACE_VARIABLE}."
         ) from error
     try:
-        values = orjson.loads(published["data"][_KEY])
-        values |= {"wire_range": IPv4Network(values["wire_range"]), "catalogs": tuple(values["catalogs"])}
-        return Settings(**{field.name: values[field.name] for field in dataclasses.fields(Settings)})
-    except (KeyError, TypeError, ValueError) as error:
+        # A setting that an older operator does not publish has its default.
+        return TypeAdapter(Settings).validate_json(published["data"][_KEY])
+    except (KeyError, ValueError) as error:
         raise KubeError(
             f"the ConfigMap {namespace}/{NAME} was edited, or is from another version of the operator"
         ) from error
