@@ -8,7 +8,7 @@ import threading
 import aiohttp
 from aiohttp import web
 
-from gridwire.sandbox.api import Access
+from gridwire.kube.credentials import Credentials
 from gridwire.sandbox.layout import free_port
 
 _PASSED_HEADERS = ("Accept", "Authorization", "Content-Type")
@@ -34,7 +34,7 @@ class Proxy:
         self.port = free_port()
         self.writes = []
         """Those passed on, but for the Lease's."""
-        self._access = Access.read(cluster.kubeconfig)
+        self._credentials = Credentials.from_kubeconfig(cluster.kubeconfig)
         self._watches = {}
         self._expired_below = 0
         self.behave()
@@ -72,8 +72,8 @@ class Proxy:
         asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
 
     async def _listen(self):
-        connector = aiohttp.TCPConnector(limit=0, ssl=self._access.tls)
-        self._session = aiohttp.ClientSession(self._access.server, connector=connector)
+        connector = aiohttp.TCPConnector(limit=0, ssl=self._credentials.api_client().rest_client.ssl_context)
+        self._session = aiohttp.ClientSession(self._credentials.server, connector=connector)
         self._runner = web.ServerRunner(web.Server(self._serve, access_log=None), shutdown_timeout=0.1)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", self.port).start()

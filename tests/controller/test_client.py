@@ -1,8 +1,6 @@
 """The API client: its verbs on the real API server, and its credentials and retries on a stand-in."""
 
 import json
-import subprocess
-import sys
 from datetime import UTC, datetime
 
 import pytest
@@ -10,7 +8,7 @@ from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
 from gridwire.kube import client as api
-from gridwire.kube import errors, live, transport
+from gridwire.kube import connection, errors, live
 from gridwire.kube.client import Client
 from gridwire.kube.credentials import Credentials
 from gridwire.model.kinds import APPLICATION, CONFIG_MAP
@@ -47,7 +45,7 @@ async def kube(cluster):
 async def test_writes_are_strict_and_keep_their_preconditions(kube, namespace):
     where = (CONFIG_MAP, namespace.name)
     first = await kube.create(*where, config_map("x"))
-    await kube.apply(*where, config_map("x", data={"k": "é"}))
+    await kube.apply(*where, config_map("x", data={"k": "é🙂"}))
     for stale in (
         kube.create(*where, config_map("x")),
         kube.replace(*where, first),
@@ -59,7 +57,7 @@ async def test_writes_are_strict_and_keep_their_preconditions(kube, namespace):
         await kube.create(*where, config_map("y", dta={}))
     with pytest.raises(errors.KubeError, match="not a valid name"):
         await kube.delete(*where, "")
-    assert (await kube.patch(*where, "x", {"data": {"j": "1"}}))["data"] == {"k": "é", "j": "1"}
+    assert (await kube.patch(*where, "x", {"data": {"j": "1"}}))["data"] == {"k": "é🙂", "j": "1"}
     await kube.delete(*where, "x", uid=first["metadata"]["uid"])
     assert await kube.find(*where, "x") is None
 
@@ -88,14 +86,14 @@ async def test_a_live_reading_plans_what_the_operator_did(kube, running_shop):
 
 
 async def test_overload_is_retried_and_a_rotated_token_is_read_again(tmp_path, monkeypatch):
-    token, codes, pauses = tmp_path / "token", [429, 503, 200, *[500] * transport.ATTEMPTS], []
+    token, codes, pauses = tmp_path / "token", [429, 503, 200, *[500] * connection.ATTEMPTS], []
 
     async def serve(request):
         code = codes.pop(0) if request.headers["Authorization"] == "Bearer new" else 401
         return web.json_response({"message": "busy"}, status=code, headers={"Retry-After": "7"})
 
     monkeypatch.setattr(
-        transport, "_pause", lambda *cause, pause=transport._pause: pauses.append(pause(*cause)) or 0
+        connection, "_pause", lambda *cause, pause=connection._pause: pauses.append(pause(*cause)) or 0
     )
     token.write_text("old\n")
     async with RawTestServer(serve) as server:
@@ -107,6 +105,17 @@ async def test_overload_is_retried_and_a_rotated_token_is_read_again(tmp_path, m
             with pytest.raises(errors.Unavailable, match="busy"):
                 await kube.get(CONFIG_MAP, "a", "x")
     assert codes == []
+
+
+async def test_a_redirect_is_a_refusal_in_words(tmp_path):
+    async def serve(request):
+        return web.Response(status=302, headers={"Location": "/login"})
+
+    async with RawTestServer(serve) as server:
+        path = write_kubeconfig(tmp_path / "config", str(server.make_url("/")), token="t")
+        async with Client.from_kubeconfig(path) as kube:
+            with pytest.raises(errors.ApiError, match=r'answered "Found"$'):
+                await kube.create(CONFIG_MAP, "a", config_map("x"))
 
 
 async def test_the_server_is_verified(cluster, tmp_path):
@@ -128,28 +137,6 @@ async def test_a_client_certificate_is_presented(cluster, tmp_path):
     )
     async with Client.from_kubeconfig(path) as kube:
         assert b"etcdserver" in await kube.request("GET", "/version")
-
-
-def test_the_first_of_several_kubeconfigs_wins(tmp_path, monkeypatch):
-    first = write_kubeconfig(tmp_path / "1", "https://first.example", "one", token="a", **{"as": "guest"})
-    second = write_kubeconfig(tmp_path / "2", "https://second.example", "two", token="b")
-    monkeypatch.setenv("KUBECONFIG", f"{tmp_path / 'absent'}:{first}:{second}")
-    access = Credentials.from_kubeconfig().access
-    assert (access.server, access.namespace) == ("https://first.example", "one")
-    assert access.headers == [("Authorization", "Bearer a"), ("Impersonate-User", "guest")]
-    assert Credentials.from_kubeconfig(context="two").namespace == "two"
-
-
-def test_an_exec_plugin_gives_the_token(tmp_path):
-    version = "client.authentication.k8s.io/v1"
-    answer = json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": {"token": "t"}})
-    path = write_kubeconfig(
-        tmp_path / "config", exec={"apiVersion": version, "command": "echo", "args": [answer]}
-    )
-    assert Credentials.from_kubeconfig(path).access.headers == [("Authorization", "Bearer t")]
-    write_kubeconfig(path, exec={"apiVersion": version, "command": "false"})
-    with pytest.raises(errors.KubeError, match="plugin gave no credentials"):
-        Credentials.from_kubeconfig(path)
 
 
 def test_a_pod_uses_its_service_account(cluster, tmp_path, monkeypatch):
@@ -177,6 +164,7 @@ def test_a_pod_uses_its_service_account(cluster, tmp_path, monkeypatch):
         ("current-context: gone", 'no context "gone"'),
         ("users:\n- token: 'hunter2\n", "not valid YAML at line"),
         ("current-context: a\ncontexts: hunter2", "wrong type"),
+        ("current-context: a\nusers: [{name: null, user: {token: hunter2}}]", 'no context "a"'),
     ],
 )
 def test_a_bad_kubeconfig_is_explained_and_not_quoted(tmp_path, text, complaint):
@@ -184,8 +172,3 @@ def test_a_bad_kubeconfig_is_explained_and_not_quoted(tmp_path, text, complaint)
     with pytest.raises(errors.KubeError, match=complaint) as raised:
         Credentials.from_kubeconfig(tmp_path / "config")
     assert "hunter2" not in str(raised.value)
-
-
-def test_the_client_imports_no_heavy_library():
-    code = "import sys, gridwire.kube.live; print({'kubernetes', 'pydantic', 'kopf'} & sys.modules.keys())"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,6 +1,6 @@
 """kubectl takes its connection flags before the verb too."""
 
-_CONNECTION_FLAGS = ("-n", "--namespace", "--context", "--kubeconfig")
+_CONNECTION_FLAGS = ("-n", "--namespace", "--context", "--kubeconfig", "--as", "--as-group", "--as-uid")
 
 
 def verb_first(arguments: list[str]) -> list[str]:

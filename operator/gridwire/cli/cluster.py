@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from gridwire.cli import completing, startup
+from gridwire.cli import completing
 
 if TYPE_CHECKING:
     from gridwire.kube.client import Client
 
 T = TypeVar("T")
+_IMPERSONATION = "gridwire.impersonation"
 
 application_argument = click.argument("application", metavar="APP", shell_complete=completing.applications)
 target_argument = click.argument("target", required=False, shell_complete=completing.targets)
@@ -42,8 +43,21 @@ def timeout_option(default: str) -> Callable[[Callable[..., Any]], Callable[...,
     )
 
 
+def _impersonation_option(flag: str, field: str, text: str, multiple: bool = False) -> Callable[..., Any]:
+    """Its value goes to `connected`, past the command."""
+
+    def keep(context: click.Context, parameter: click.Parameter, value: object) -> None:
+        if value:
+            context.meta.setdefault(_IMPERSONATION, {})[field] = value
+
+    return click.option(flag, multiple=multiple, expose_value=False, callback=keep, help=text)
+
+
 def connection_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for option in (
+        _impersonation_option("--as-uid", "uid", "The UID to impersonate."),
+        _impersonation_option("--as-group", "groups", "A group to impersonate. Repeatable.", multiple=True),
+        _impersonation_option("--as", "user", "The user or service account to impersonate."),
         click.option("--kubeconfig", type=click.Path(), help="The default is $KUBECONFIG or ~/.kube/config."),
         click.option("--context", help="The kubeconfig's context to use."),
         click.option(
@@ -68,11 +82,12 @@ def on_cluster(verb: Callable[..., Awaitable[int | None]]) -> Callable[..., None
 
 def connected(kubeconfig: str | None, context: str | None, work: Callable[["Client"], Awaitable[T]]) -> T:
     """A signal cancels the work, so that it cleans up after itself."""
-    startup.load_aiohttp()
     import asyncio
 
+    from gridwire.kube.access import Impersonation
     from gridwire.kube.client import Client
 
+    impersonation = Impersonation(**click.get_current_context().meta.get(_IMPERSONATION, {}))
     received: list[int] = []
 
     async def run() -> T:
@@ -82,7 +97,7 @@ def connected(kubeconfig: str | None, context: str | None, work: Callable[["Clie
 
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, cancel, number)
-        async with Client.from_kubeconfig(kubeconfig, context) as kube:
+        async with Client.from_kubeconfig(kubeconfig, context, impersonation) as kube:
             return await work(kube)
 
     with contextlib.suppress(asyncio.CancelledError):

@@ -40,7 +40,8 @@ def _from_cluster(
                 return [obj["metadata"] async for page in pages for obj in page["items"]]
 
         try:
-            found = connected(given.get("kubeconfig"), given.get("context"), read)
+            with context.scope(cleanup=False):
+                found = connected(given.get("kubeconfig"), given.get("context"), read)
         except (GridwireError, TimeoutError):
             return []
         return sorted(

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import importlib
 import os
 
 
@@ -12,16 +11,3 @@ def trim() -> None:
     atexit.register(gc.freeze)
     # pydantic would search every installed package for them.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")
-
-
-def load_aiohttp() -> None:
-    """As it loads it parses the system's authorities twice, for default contexts. The client brings its own."""
-    bundle = os.environ.get("SSL_CERT_FILE")
-    os.environ["SSL_CERT_FILE"] = os.devnull
-    try:
-        importlib.import_module("aiohttp")
-    finally:
-        if bundle is None:
-            del os.environ["SSL_CERT_FILE"]
-        else:
-            os.environ["SSL_CERT_FILE"] = bundle

@@ -73,6 +73,9 @@ class Shelf:
     def versions_in(self, namespace: str) -> dict[str, int]:
         return {key[1]: entry.version for key, entry in self._entries.items() if key[0] == namespace}
 
+    def versions(self) -> dict[tuple[str, str], int]:
+        return {key: entry.version for key, entry in self._entries.items()}
+
     def heard(self) -> None:
         self.last_heard = time.monotonic()
 
@@ -81,7 +84,6 @@ class Shelf:
 
     def add_page(self, page: Object) -> None:
         """After the last page, whatever the list did not hold has been deleted unseen."""
-        self.heard()
         listed_at = version_of(page)
         for obj in page["items"]:
             key = _key_of(obj)

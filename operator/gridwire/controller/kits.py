@@ -2,6 +2,7 @@
 
 import ipaddress
 from collections.abc import Mapping
+from http.client import responses
 from typing import TypeVar
 
 import aiohttp
@@ -80,7 +81,9 @@ class Kits:
         except (aiohttp.ClientError, OSError, ValueError):
             raise NoAnswer("the guest did not answer") from None
         if response.status != 200:
-            raise NoAnswer(f"the guest answered {response.status}")
+            raise NoAnswer(
+                f"the guest answered {response.status} ({responses.get(response.status, 'Unknown')})"
+            )
         if len(body) > max_bytes:
             raise NoAnswer(f"the guest's answer is over {max_bytes} bytes")
         # A hook's last output may have been cut in the middle of a character.

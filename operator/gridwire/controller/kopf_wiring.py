@@ -2,54 +2,81 @@
 
 import asyncio
 import itertools
-import weakref
-from collections.abc import Callable, Sequence
-from http import HTTPStatus
+import logging
+import threading
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
-import aiohttp
 import kopf
 import orjson
 
-from gridwire.controller import metrics, watching
+from gridwire.controller import watching
 from gridwire.controller.cache import Cache, Shelf
 from gridwire.controller.logs import log
 from gridwire.controller.options import Options
-from gridwire.kube.client import Client, path_of
-from gridwire.kube.errors import KubeError, api_error
+from gridwire.kube.client import Client
+from gridwire.kube.connection import new_session
+from gridwire.kube.credentials import Credentials
+from gridwire.kube.errors import KubeError
 from gridwire.model import labels
-from gridwire.model.kinds import BY_NAME, Kind
+from gridwire.model.kinds import BY_NAME, Kind, Object
 
-RETRY_SECONDS = 0.5
-
-_Tasks = weakref.WeakSet[asyncio.Task[Any]]
+RETRY_SECONDS = 1.0
 
 
-async def follow(
-    kube: Client, shelves: Sequence[Shelf], options: Options, on_spawned: Callable[[], None]
-) -> NoReturn:
-    """kopf stops for good when a watch fails, so it is started again; that is also the periodic relist."""
+async def follow(kube: Client, shelves: Sequence[Shelf], options: Options) -> None:
     kinds = list(dict.fromkeys(shelf.kind for shelf in shelves))
+    cache = Cache(shelves)
+    doubted = {shelf: asyncio.Event() for shelf in shelves}
+    our_loop = asyncio.get_running_loop()
+
+    async def deliver(change: str | None, obj: Object) -> None:
+        shelf = cache.shelf(BY_NAME[obj["kind"]], obj["metadata"]["namespace"])
+        shelf.add_event(change or "ADDED", obj)
+        if change is None:
+            # kopf is listing, so its watch had a gap.
+            doubted[shelf].set()
+
+    async def on_event(event: kopf.RawEvent, **_: Any) -> None:
+        obj: Any = event["object"]
+        await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(deliver(event["type"], obj), our_loop))
+
+    registry = kopf.OperatorRegistry()
+    _register_login(registry, kube.credentials)
+    for kind in kinds:
+        kopf.on.event(labels.GROUP, labels.VERSION, kind.plural, id=kind.plural, registry=registry)(on_event)
+
+    await _until_served(kube, kinds)
+    async with asyncio.TaskGroup() as group:
+        for shelf in shelves:
+            group.create_task(watching.verify(kube, shelf, options.watch_seconds, doubted[shelf]))
+        await _run(kube, registry, kinds, options)
+
+
+async def _run(
+    kube: Client, registry: kopf.OperatorRegistry, kinds: Sequence[Kind], options: Options
+) -> NoReturn:
+    """kopf takes the main thread's signals and ends every task of its loop, so it gets a thread of its own."""
+    kopf_loop = asyncio.new_event_loop()
+    threading.Thread(target=kopf_loop.run_forever, name="kopf", daemon=True).start()
+    # It would report each retry. The cache's own lists report an outage or a refusal once.
+    logging.getLogger("kopf").setLevel(logging.CRITICAL)
+    logging.getLogger("kopf.objects").setLevel(logging.WARNING)
     while True:
-        await _until_served(kube, kinds)
-        requesters: _Tasks = weakref.WeakSet()
-        tasks = await kopf.spawn_tasks(
-            registry=_registry(kube, shelves, kinds, _eavesdropper(shelves, requesters)),
+        operator = kopf.operator(
+            registry=registry,
             settings=_settings(options),
             standalone=True,
             clusterwide=not options.namespaces,
             namespaces=options.definition_scopes if options.namespaces else (),
         )
         try:
-            on_spawned()
-            await asyncio.wait(tasks, timeout=watching.until_relist(), return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            # When one watcher fails, kopf leaves the others running.
-            running = {*tasks, *requesters}
-            for task in running:
-                task.cancel()
-            await asyncio.gather(*running, return_exceptions=True)
+            await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(operator, kopf_loop))
+        except Exception as error:
+            # It gives up on an answer that it does not expect, as when a CRD is deleted.
+            log.warning("kopf failed", extra={"error": repr(error)})
         await asyncio.sleep(RETRY_SECONDS)
+        await _until_served(kube, kinds)
 
 
 async def _until_served(kube: Client, kinds: Sequence[Kind]) -> None:
@@ -62,7 +89,7 @@ async def _until_served(kube: Client, kinds: Sequence[Kind]) -> None:
             problem = "some are missing"
         except KubeError as error:
             problem = str(error)
-        if attempt % 60 == 0:
+        if attempt % 30 == 0:
             log.warning("waiting for Gridwire's CRDs", extra={"error": problem})
         await asyncio.sleep(RETRY_SECONDS)
 
@@ -72,7 +99,8 @@ def _settings(options: Options) -> kopf.OperatorSettings:
     settings.scanning.disabled = True
     settings.posting.enabled = False
     settings.process.ultimate_exiting_timeout = None
-    settings.networking.error_backoffs = [RETRY_SECONDS] * 4
+    # Without an end, so that neither an outage nor one namespace that refuses stops it.
+    settings.networking.error_backoffs = itertools.repeat(RETRY_SECONDS)
     settings.watching.server_timeout = options.watch_seconds
     settings.watching.inactivity_timeout = options.watch_seconds + 10
     # Without these two, a list keeps a worker and a copy of every object for seconds.
@@ -81,58 +109,12 @@ def _settings(options: Options) -> kopf.OperatorSettings:
     return settings
 
 
-def _registry(
-    kube: Client, shelves: Sequence[Shelf], kinds: Sequence[Kind], middleware: aiohttp.ClientMiddlewareType
-) -> kopf.OperatorRegistry:
-    registry = kopf.OperatorRegistry()
-    cache = Cache(shelves)
+def _register_login(registry: kopf.OperatorRegistry, credentials: Credentials) -> None:
     logins = itertools.count()
 
     @kopf.on.login(registry=registry, backoff=RETRY_SECONDS)
     async def login(**_: Any) -> kopf.AiohttpSession:
         if next(logins):
             await asyncio.sleep(RETRY_SECONDS)
-            await asyncio.to_thread(kube.credentials.reload)
-        session = kube.new_session(middleware)
-        return kopf.AiohttpSession(server=kube.credentials.server, aiohttp_session=session)
-
-    async def on_event(event: kopf.RawEvent, **_: Any) -> None:
-        obj: Any = event["object"]
-        # Listed objects, which have no type, are already on the shelf.
-        if event["type"]:
-            cache.shelf(BY_NAME[obj["kind"]], obj["metadata"]["namespace"]).add_event(event["type"], obj)
-
-    for kind in kinds:
-        kopf.on.event(labels.GROUP, labels.VERSION, kind.plural, id=kind.plural, registry=registry)(on_event)
-    return registry
-
-
-def _eavesdropper(shelves: Sequence[Shelf], requesters: _Tasks) -> aiohttp.ClientMiddlewareType:
-    """kopf tells handlers neither where a list ends nor that a watch lives. Its requests show both."""
-    by_path = {path_of(shelf.kind, shelf.scope): shelf for shelf in shelves}
-
-    async def middleware(
-        request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
-    ) -> aiohttp.ClientResponse:
-        if task := asyncio.current_task():
-            requesters.add(task)
-        path, query = request.url.path, request.url.query
-        shelf = next((shelf for end, shelf in by_path.items() if path.endswith(end)), None)
-        if shelf is None:
-            return await send(request)
-        if "watch" not in query and "continue" not in query:
-            shelf.begin_list()
-            metrics.LISTS.labels(shelf.kind.name).inc()
-        response = await send(request)
-        while response.status == HTTPStatus.FORBIDDEN and shelf.scope:
-            # kopf would stop watching every other namespace too.
-            await watching.bear_refusal(shelf, api_error(response.status, await response.read()))
-            response = await send(request)
-        if response.ok and "watch" in query:
-            shelf.is_refused = False
-            shelf.heard()
-        elif response.ok:
-            shelf.add_page(orjson.loads(await response.read()))
-        return response
-
-    return middleware
+            await asyncio.to_thread(credentials.reload)
+        return kopf.AiohttpSession(server=credentials.server, aiohttp_session=new_session(credentials))

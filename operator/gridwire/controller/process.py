@@ -5,6 +5,7 @@ import contextlib
 import gc
 import signal
 import sys
+from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import NoReturn
 
@@ -75,7 +76,8 @@ class Operator:
             kube.before_write = self._lease.check
 
     async def run(self) -> None:
-        self._take_signals()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, self._stopping.set)
         log.info(
             "starting", extra={"identity": self._options.identity, "server": self._kube.credentials.server}
         )
@@ -85,10 +87,11 @@ class Operator:
             if self._lease:
                 exits.push_async_callback(self._lease.release)
             async with asyncio.TaskGroup() as group:
-                jobs = [
-                    watching.follow(self._kube, shelf, self._options.watch_seconds) for shelf in self._others
+                seconds = self._options.watch_seconds
+                jobs: list[Coroutine[None, None, None]] = [
+                    watching.follow(self._kube, shelf, seconds) for shelf in self._others
                 ]
-                jobs.append(kopf_wiring.follow(self._kube, self._own, self._options, self._take_signals))
+                jobs.append(kopf_wiring.follow(self._kube, self._own, self._options))
                 jobs.append(self._lead(kits))
                 if self._lease:
                     jobs.append(self._lease.contend())
@@ -97,11 +100,6 @@ class Operator:
                 for task in tasks:
                     task.cancel()
         log.info("stopped")
-
-    def _take_signals(self) -> None:
-        """kopf takes them for itself each time it starts."""
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, self._stopping.set)
 
     async def _lead(self, kits: Kits) -> NoReturn:
         await asyncio.gather(*(shelf.filled.wait() for shelf in self._own + self._others))

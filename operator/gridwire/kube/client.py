@@ -1,16 +1,17 @@
 """The API's verbs, on plain dictionaries. An empty namespace means all of them, or a cluster-wide kind."""
 
+import contextlib
 import urllib.parse
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Literal, Self
 
-import aiohttp
 import orjson
 
+from gridwire.kube.access import NO_IMPERSONATION, Impersonation
+from gridwire.kube.connection import JSON, Connection, Query
 from gridwire.kube.credentials import Credentials
 from gridwire.kube.errors import KubeError, NotFound, api_error
-from gridwire.kube.transport import JSON, Query, Transport
 from gridwire.model.kinds import Kind, Object
 
 EVENT = Kind("v1", "Event", "events")
@@ -19,6 +20,8 @@ NAMESPACE = Kind("v1", "Namespace", "namespaces")
 
 PAGE_SIZE = 500
 _METADATA = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
+APPLY_PATCH = "application/apply-patch+yaml; charset=utf-8"
+"""With a charset the library sends our bytes. Its own JSON escapes an emoji in a way that YAML refuses."""
 _STRICT = {"fieldValidation": "Strict"}
 
 
@@ -35,17 +38,22 @@ def path_of(kind: Kind, namespace: str = "", name: str | None = None, subresourc
     return f"/{root}/{kind.api_version}/" + "/".join(urllib.parse.quote(part, safe="") for part in parts)
 
 
-class Client(Transport):
+class Client(Connection):
     """Make it inside the event loop, and use it with `async with`."""
 
     @classmethod
-    def from_kubeconfig(cls, path: Path | str | None = None, context: str | None = None) -> Self:
-        return cls(Credentials.from_kubeconfig(path, context))
+    def from_kubeconfig(
+        cls,
+        path: Path | str | None = None,
+        context: str | None = None,
+        impersonation: Impersonation = NO_IMPERSONATION,
+    ) -> Self:
+        return cls(Credentials.from_kubeconfig(path, context, impersonation))
 
     @property
     def namespace(self) -> str:
         """That of the kubeconfig's context, or of the pod."""
-        return self.credentials.namespace
+        return self.credentials.access.namespace
 
     async def get(self, kind: Kind, namespace: str, name: str) -> Object:
         return _parse(await self.request("GET", path_of(kind, namespace, name)))
@@ -107,15 +115,11 @@ class Client(Transport):
             "resourceVersion": since,
             "timeoutSeconds": str(seconds),
         }
-        async with self.stream(
-            "GET",
-            path_of(kind, namespace),
-            query,
-            accept=_METADATA if metadata_only else JSON,
-            patience=aiohttp.ClientTimeout(sock_connect=10, sock_read=seconds + 10),
-        ) as response:
+        accept = _METADATA if metadata_only else JSON
+        chunks = self.stream(path_of(kind, namespace), query, accept=accept, silent_seconds=seconds + 10)
+        async with contextlib.aclosing(chunks):
             unfinished = b""
-            async for chunk in response.content.iter_any():
+            async for chunk in chunks:
                 *lines, unfinished = (unfinished + chunk).split(b"\n")
                 for line in lines:
                     event = _parse(line)
@@ -152,7 +156,7 @@ class Client(Transport):
     ) -> Object:
         query = {**_write_options(dry_run), "fieldManager": manager, "force": str(force).lower()}
         path = path_of(kind, namespace, body["metadata"]["name"])
-        return await self._write("PATCH", path, body, query, "application/apply-patch+yaml")
+        return await self._write("PATCH", path, orjson.dumps(body), query, APPLY_PATCH)
 
     async def delete(
         self,
@@ -170,9 +174,9 @@ class Client(Transport):
         return await self._write("DELETE", path_of(kind, namespace, name), options, {})
 
     async def _write(
-        self, method: str, path: str, body: Object, query: Query, content_type: str = JSON
+        self, method: str, path: str, body: Object | bytes, query: Query, content_type: str = JSON
     ) -> Object:
-        return _parse(await self.request(method, path, query, orjson.dumps(body), content_type=content_type))
+        return _parse(await self.request(method, path, query, body, content_type=content_type))
 
 
 def _write_options(dry_run: bool) -> Query:

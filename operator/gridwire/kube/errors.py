@@ -1,5 +1,7 @@
 """Why a request failed."""
 
+from http.client import responses
+
 import orjson
 
 from gridwire.errors import GridwireError
@@ -16,10 +18,11 @@ class Unreachable(KubeError):
 class ApiError(KubeError):
     """The API server said no. The message is its own."""
 
-    def __init__(self, code: int, message: str, reason: str = "") -> None:
+    def __init__(self, code: int, message: str, reason: str = "", retry_after: str = "") -> None:
         super().__init__(message)
         self.code = code
         self.reason = reason
+        self.retry_after = retry_after
 
 
 class Unauthorized(ApiError):
@@ -49,11 +52,13 @@ class Unavailable(ApiError):
 _BY_CODE = {401: Unauthorized, 403: Forbidden, 404: NotFound, 409: Conflict, 410: Expired, 429: Unavailable}
 
 
-def api_error(code: int, answer: bytes) -> ApiError:
+def api_error(code: int, answer: bytes, retry_after: str = "") -> ApiError:
     error = Unavailable if code >= 500 else _BY_CODE.get(code, ApiError)
     try:
         status = orjson.loads(answer)
-        return error(code, status["message"], status.get("reason", ""))
+        return error(code, status["message"], status.get("reason", ""), retry_after)
     except (ValueError, KeyError, TypeError):
         # Proxies and unknown paths answer in plain text.
-        return error(code, f"the API server answered {code}: {answer[:200].decode(errors='replace').strip()}")
+        text = answer[:200].decode(errors="replace").strip()
+        verdict = f'the API server answered "{responses.get(code, "Unknown Status")}"'
+        return error(code, f"{verdict}: {text}" if text else verdict, retry_after=retry_after)

@@ -5,6 +5,7 @@ import contextlib
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
+from http.client import responses
 from typing import TypeVar
 
 import aiohttp
@@ -79,13 +80,13 @@ async def _subresource(kube: Client, vmi: Object, suffix: str, what: str) -> Asy
     path = f"{path_of(_SUBRESOURCES, vmi['metadata']['namespace'], vmi['metadata']['name'])}/{suffix}"
     async with contextlib.AsyncExitStack() as stack:
         try:
-            socket = await stack.enter_async_context(kube.websocket(path, protocols=[_PROTOCOL]))
+            socket = await stack.enter_async_context(kube.websocket(path, _PROTOCOL))
         except (Forbidden, Unauthorized) as error:
             right = f"{_SUBRESOURCES.plural}/{suffix.partition('/')[0]}"
             raise GridwireError(f"you need the right to get {right} in subresources.kubevirt.io") from error
         except ApiError as error:
             instance = annotation(vmi, labels.INSTANCE)
-            raise NoAnswer(f"{instance} does not answer on {what} (KubeVirt said {error.code})") from error
+            raise NoAnswer(f"{instance} does not answer on {what}: {error}") from error
         yield socket
 
 
@@ -133,15 +134,10 @@ async def serial_log(
     if all(each["name"] != _LOG_CONTAINER for each in containers):
         raise GridwireError(f"KubeVirt keeps no serial log of {instance}: see its disableSerialConsoleLog")
     query = {"container": _LOG_CONTAINER, "follow": str(follow).lower()}
-    async with kube.stream(
-        "GET",
-        path_of(POD, namespace, pod["metadata"]["name"], "log"),
-        query if tail is None else query | {"tailLines": str(tail)},
-        accept="*/*",
-        patience=aiohttp.ClientTimeout(sock_connect=10),
-    ) as response:
-        async for chunk in response.content.iter_any():
-            yield chunk
+    if tail is not None:
+        query["tailLines"] = str(tail)
+    async for chunk in kube.stream(path_of(POD, namespace, pod["metadata"]["name"], "log"), query):
+        yield chunk
 
 
 async def read_report(kube: Client, vmi: Object) -> GuestReport:
@@ -163,7 +159,11 @@ async def run_operation(
         answer = await _ask(kube, vmi, "POST", path, protocol.MAX_RESULT_BYTES, headers, seconds)
     except _Refused as refusal:
         busy = GridwireError(f'operation "{name}" is already running on {instance}')
-        raise {404: unknown, 409: busy}.get(refusal.code, refusal) from None
+        stale = GridwireError(
+            f'{instance} did not accept the request for "{name}": it was too busy to read it within a minute, '
+            "or it has restarted or has another token. Nothing was run; try again."
+        )
+        raise {403: stale, 404: unknown, 409: busy}.get(refusal.code, refusal) from None
     return _parse(protocol.OperationResult, answer)
 
 
@@ -179,7 +179,7 @@ async def _token(kube: Client, vmi: Object) -> str:
 
 class _Refused(GridwireError):
     def __init__(self, instance: str, code: int) -> None:
-        super().__init__(f"the kit of {instance} answered {code}")
+        super().__init__(f'the kit of {instance} answered "{responses.get(code, "Unknown Status")}"')
         self.code = code
 
 

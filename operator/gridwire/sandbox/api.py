@@ -1,6 +1,5 @@
 """A small blocking client for setting a sandbox up and looking into it."""
 
-import base64
 import dataclasses
 import json
 import ssl
@@ -8,8 +7,11 @@ from pathlib import Path
 from typing import Any, Self
 
 import urllib3
+from kubernetes.client import ApiClient, ApiException, Configuration
+from kubernetes.config import load_kube_config
 
 from gridwire.errors import GridwireError
+from gridwire.kube.credentials import Credentials
 
 Json = dict[str, Any]
 
@@ -31,11 +33,9 @@ class Access:
 
     @classmethod
     def read(cls, kubeconfig: Path) -> Self:
-        config = json.loads(kubeconfig.read_text())
-        cluster = config["clusters"][0]["cluster"]
-        authority = base64.b64decode(cluster["certificate-authority-data"]).decode()
-        headers = {"Authorization": f"Bearer {config['users'][0]['user']['token']}"}
-        return cls(cluster["server"], ssl.create_default_context(cadata=authority), headers)
+        credentials = Credentials.from_kubeconfig(kubeconfig)
+        tls = credentials.api_client().rest_client.ssl_context
+        return cls(credentials.server, tls, dict(credentials.access.headers))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,35 +52,36 @@ class Resource:
 
 class Api:
     def __init__(self, kubeconfig: Path) -> None:
-        self._access = Access.read(kubeconfig)
         # One retry covers a kept-alive connection to an API server that has since restarted.
         retries = urllib3.Retry(1, allowed_methods=None, respect_retry_after_header=False)
-        self._pool = urllib3.PoolManager(
-            ssl_context=self._access.tls, maxsize=16, retries=retries, timeout=90
-        )
+        configuration = Configuration(retries=retries, connection_pool_maxsize=16)
+        load_kube_config(str(kubeconfig), client_configuration=configuration)
+        configuration.no_proxy = f"127.0.0.1,{configuration.no_proxy or ''}"
+        self._client = ApiClient(configuration)
         self._resources: dict[str, Resource] = {}
 
     def request(
         self, method: str, path: str, body: object = None, headers: dict[str, str] | None = None
     ) -> Json:
-        response = self._pool.request(
-            method,
-            self._access.server + path,
-            body=None if body is None else json.dumps(body, ensure_ascii=False).encode(),
-            headers={"Content-Type": "application/json", **self._access.headers, **(headers or {})},
-        )
+        headers = {"Content-Type": "application/json", **(headers or {})}
+        configuration = self._client.configuration
+        if token := configuration.get_api_key_with_prefix("BearerToken"):
+            headers.setdefault("Authorization", token)
+        if "yaml" in headers["Content-Type"]:
+            # The library's JSON escapes an emoji in a way that YAML refuses.
+            body = json.dumps(body, ensure_ascii=False).encode()
+        response = self._client.call_api(method, configuration.host + path, headers, body, None, 90)
+        answer = response.read()
         if response.status >= 400:
-            raise ApiError(response.status, response.data)
-        return json.loads(response.data) if response.data.startswith(b"{") else {}
+            raise ApiError(response.status, answer)
+        return json.loads(answer) if answer.startswith(b"{") else {}
 
     def answers(self, path: str) -> bool:
         try:
-            response = self._pool.request(
-                "GET", self._access.server + path, headers=self._access.headers, retries=False
-            )
-        except urllib3.exceptions.HTTPError:
+            self.request("GET", path)
+        except (ApiError, ApiException, urllib3.exceptions.HTTPError):
             return False
-        return response.status == 200
+        return True
 
     def resource(self, name: str) -> Resource:
         """Takes a kind, plural or short name, with or without `.group`."""

@@ -1,19 +1,15 @@
 """The contexts of the user's kubeconfig, and a client for each that the page asks about."""
 
 import asyncio
-import os
 import time
 from collections.abc import Mapping
 from pathlib import Path
 
-import yaml
-from kubernetes.config import ConfigException, kube_config
-
 from gridwire.kube.client import Client
-from gridwire.kube.credentials import Credentials
+from gridwire.kube.credentials import Credentials, explained
 from gridwire.kube.errors import Forbidden, KubeError
+from gridwire.kube.kubeconfig import Context, Kubeconfig, default_paths
 from gridwire.kube.sources import LiveSources
-from gridwire.model.kinds import Object
 
 _FRESH_SECONDS = 5.0
 """Typing should not list a catalog at every key. A plan always reads anew."""
@@ -30,29 +26,19 @@ class EditorSources(LiveSources):
 
 class Clusters:
     def __init__(self, kubeconfig: Path | str | None, context: str | None) -> None:
-        self._kubeconfig = str(kubeconfig or os.environ.get("KUBECONFIG") or Path.home() / ".kube" / "config")
+        self._kubeconfig = str(kubeconfig or default_paths())
         self._preferred = context
         self._clients: dict[str, Client] = {}
         self._sources: dict[str, tuple[float, EditorSources]] = {}
 
-    def contexts(self) -> list[Object]:
+    def contexts(self) -> list[Context]:
         """The current one comes first. Nothing is asked of any cluster."""
-        try:
-            merged = kube_config.KubeConfigMerger(self._kubeconfig)
-            files = list(merged.config_files.values())
-            current = self._preferred or next(
-                filter(None, (file.get("current-context") for file in files)), None
+        with explained(f"the kubeconfig {self._kubeconfig}"):
+            kubeconfig = Kubeconfig(self._kubeconfig)
+            first = (
+                kubeconfig.context(self._preferred).name if self._preferred else kubeconfig.current_context
             )
-            namespaces: dict[str, str] = {}
-            for each in (each for file in files for each in file.get("contexts") or ()):
-                namespaces.setdefault(each["name"], each["context"].get("namespace") or "default")
-        except (ConfigException, yaml.YAMLError, OSError, ValueError, LookupError, TypeError, AttributeError):
-            # The library's message may quote a line that holds a token.
-            raise KubeError(f"cannot use {self._kubeconfig}: it is not a valid kubeconfig") from None
-        if self._preferred and self._preferred not in namespaces:
-            raise KubeError(f'the kubeconfig {self._kubeconfig} has no context "{self._preferred}"')
-        names = sorted(namespaces, key=lambda name: (name != current, name))
-        return [{"name": name, "namespace": namespaces[name]} for name in names]
+            return sorted(kubeconfig.contexts(), key=lambda each: (each.name != first, each.name))
 
     async def client(self, context: str) -> Client:
         if not context:
