@@ -2,18 +2,22 @@
 
 import contextlib
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import urllib3
 
 from tests.catalog.support import AWKWARD, BOOT_TIMEOUT, example, running
+from tests.support.kubevirt_cluster import KubeVirtCluster, KubeVirtNamespace
 
+MANIFESTS = example("demo")
 NOTE = f"'); DROP TABLE notes; -- {AWKWARD}"
 
 
 @pytest.fixture(scope="module")
 def demo(guest_cluster):
-    with running(guest_cluster, example("demo")) as demo:
+    with running(guest_cluster, MANIFESTS) as demo:
         assert demo.request(method="POST", fields={"note": NOTE}).status == 303
         yield demo
 
@@ -91,13 +95,31 @@ def test_replicas_come_and_go_with_no_failed_request_and_no_other_restart(demo):
     assert demo.boots() == [*booted, "web.2"]
 
 
-def test_the_row_survives_stop_and_start(demo):
+def test_it_stops_cleanly_within_a_minute_and_starts_again_with_its_row(demo):
+    asked = time.monotonic()
     demo.change(state="Stopped")
     demo.namespace.wait(lambda: not demo.namespace.list("vmi"), "the guests to stop", BOOT_TIMEOUT)
+    assert time.monotonic() - asked < 60
+    assert demo.namespace.power_events("crash") == []
     demo.change(state="Running")
     demo.wait_ready()
     assert notes(demo) == [NOTE]
     assert "not properly shut down" not in demo.shell("database.0", "cat /var/log/postgresql/*.log")
+
+
+@pytest.mark.sandbox
+def test_the_api_alone_shows_what_the_sandbox_does(demo):
+    """`make test-cluster` sees boots and reaches Services and consoles in these ways."""
+    plain = KubeVirtNamespace(KubeVirtCluster(demo.namespace.cluster.kubeconfig), demo.namespace.name)
+    try:
+        assert urllib3.request("GET", plain.url("demo-www")).json()["notes"][0]["text"] == NOTE
+        assert plain.console("demo-web-0").splitlines()[-2] in demo.namespace.console("demo-web-0")
+        booted, off = (
+            {each["uid"] for each in demo.namespace.power_events(event)} for event in ("boot", "off")
+        )
+        assert {each["uid"] for each in plain.power_events("boot")} == booted - off
+    finally:
+        plain.detach()
 
 
 def test_the_row_survives_deleting_and_applying_the_application(demo):

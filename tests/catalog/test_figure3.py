@@ -8,12 +8,13 @@ import pytest
 from gridwire.sandbox.layout import NODE_ADDRESS
 from tests.catalog.support import applied, example
 
+MANIFESTS = example("figure3")
+
 
 @pytest.fixture(scope="module")
 def copies(guest_cluster):
-    objects = example("figure3")
-    objects[0]["spec"]["expose"]["files"] = {"to": "nas1.http"}
-    with applied(guest_cluster, objects) as one, applied(guest_cluster, objects) as other:
+    MANIFESTS[0]["spec"]["expose"]["files"] = {"to": "nas1.http"}
+    with applied(guest_cluster, MANIFESTS) as one, applied(guest_cluster, MANIFESTS) as other:
         one.wait_ready()
         other.wait_ready()
         yield one, other
@@ -51,7 +52,7 @@ def test_two_copies_exchange_no_frame(copies):
     assert abroad() == 0
 
 
-def test_a_client_without_firewall_and_address_reaches_neither_the_other_nor_the_node(copies):
+def test_a_client_without_firewall_and_address_does_not_reach_the_other(copies):
     one, _ = copies
     neighbour = address(one, "app2.0", "fs").partition("/")[0]
     nas, prefix = address(one, "nas1.0", "cifs").split("/")
@@ -68,11 +69,17 @@ def test_a_client_without_firewall_and_address_reaches_neither_the_other_nor_the
 
     assert answers(nas)
     assert not answers(neighbour)
-    assert not answers(NODE_ADDRESS)
     # Knowing the neighbour's MAC does not help.
     known = one.shell("app2.0", "cat /sys/class/net/t-fs/address")
     pin = f"ip neigh replace {neighbour} lladdr {known} dev t-fs"
     assert not one.succeeds("app1.0", f"{pin} && ping -c 1 -W 1 {neighbour}")
     assert frames_from_app1() == 0
+
+
+@pytest.mark.sandbox
+def test_that_client_does_not_reach_the_node_either(copies):
+    one, _ = copies
+    mac = one.shell("app1.0", "cat /sys/class/net/t-fs/address")
+    assert not one.succeeds("app1.0", f"arping -f -w 2 -I t-fs {NODE_ADDRESS}")
     neighbours = subprocess.check_output(one.namespace.cluster.in_node("ip", "-json", "neigh"))
     assert mac not in [each.get("lladdr") for each in json.loads(neighbours)]

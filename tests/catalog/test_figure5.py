@@ -4,14 +4,14 @@ import pytest
 
 from tests.catalog.support import example, running
 
+MANIFESTS = example("figure5")
 LOGO = "/images/logo.svg"
 
 
 @pytest.fixture(scope="module")
 def site(guest_cluster):
-    objects = example("figure5")
-    objects[0]["spec"]["members"]["logs"]["properties"] = {"file_megabytes": 1, "keep": 2}
-    with running(guest_cluster, objects) as site:
+    MANIFESTS[0]["spec"]["members"]["logs"]["properties"] = {"file_megabytes": 1, "keep": 2}
+    with running(guest_cluster, MANIFESTS) as site:
         yield site
 
 

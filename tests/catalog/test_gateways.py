@@ -1,74 +1,58 @@
-"""In real guests: linux, gateway, port-switch, output-gateway, network-gateway, redis and the tutorial's class.
-
-The world outside is a web server that the test starts in the sandbox's own network.
-"""
+"""In real guests: linux, gateway, port-switch, output-gateway, network-gateway, redis and the tutorial's class."""
 
 import re
 import socket
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from gridwire.sandbox.layout import OUTSIDE_ADDRESS, OUTSIDE_NAME
 from tests.catalog.support import AWKWARD, manifests, running
+from tests.support import remote
 
 TUTORIAL = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text()
 CLASS, WIRING = re.findall(r"```yaml\n(.*?)```", TUTORIAL, re.DOTALL)
-OUTSIDE_PORT = 18080
-GATEWAYS = f"""
+GATEWAYS = """
 apiVersion: gridwire.io/v1alpha1
 kind: Application
-metadata: {{name: gateways}}
+metadata: {name: gateways}
 spec:
   volumes:
-    keys: {{size: 64Mi}}
+    keys: {size: 64Mi}
   members:
-    front: {{class: system/gateway, properties: {{tcp_ports: 80 7000, udp_ports: "53"}}}}
-    ports: {{class: system/port-switch, properties: {{out1_ports: "7000:6379", out2_ports: 80 81 53/udp}}}}
-    redis: {{class: system/redis, volumes: {{data: keys}}}}
-    exit: {{class: system/output-gateway, properties: {{remote_host: {OUTSIDE_NAME}, remote_port: {OUTSIDE_PORT},
-      tcp_ports: 80 81, udp_ports: "53"}}}}
-    router: {{class: system/network-gateway, properties: {{denied_networks: 10.0.0.0/8}}}}
+    front: {class: system/gateway, properties: {tcp_ports: 80 7000, udp_ports: "53"}}
+    ports: {class: system/port-switch, properties: {out1_ports: "7000:6379", out2_ports: 80 81 53/udp}}
+    redis: {class: system/redis, volumes: {data: keys}}
+    exit: {class: system/output-gateway, properties: {tcp_ports: 80 81, udp_ports: "53"}}
+    router: {class: system/network-gateway, properties: {denied_networks: 192.0.2.0/24}}
   connections:
-    - {{from: front.out, to: ports.in}}
-    - {{from: ports.out1, to: redis.in}}
-    - {{from: ports.out2, to: exit.in}}
-    - {{from: client.net, to: router.in}}
+    - {from: front.out, to: ports.in}
+    - {from: ports.out1, to: redis.in}
+    - {from: ports.out2, to: exit.in}
+    - {from: client.net, to: router.in}
   expose:
-    www: {{to: front.in, ports: [{{port: 80}}, {{port: 7000}}]}}
+    www: {to: front.in, ports: [{port: 80}, {port: 7000}]}
 """
-SERVER = f"""
-import http.server, socket, threading
-
-class Handler(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.wfile.write(b"HTTP/1.0 200 OK\\r\\n\\r\\noutside")
-
-threading.Thread(target=http.server.HTTPServer(("", {OUTSIDE_PORT}), Handler).serve_forever).start()
-udp = socket.socket(type=socket.SOCK_DGRAM)
-udp.bind(("", {OUTSIDE_PORT}))
-while True:
-    data, sender = udp.recvfrom(100)
-    udp.sendto(data.upper(), sender)
-"""
+MANIFESTS = [*manifests(GATEWAYS), *manifests(WIRING)]
 
 
 @pytest.fixture(scope="module")
-def lab(guest_cluster):
-    (application,), (tutorial,) = manifests(GATEWAYS), manifests(WIRING)
+def world(guest_cluster, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("world")
+    (folder / "index.html").write_text("outside")
+    with remote.server(guest_cluster, folder) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def lab(guest_cluster, world):
+    application, tutorial = MANIFESTS
     spec = application["spec"]
     spec["members"] |= tutorial["spec"]["members"]
     spec["connections"] += tutorial["spec"]["connections"]
     spec["members"]["redis"]["properties"] = {"password": AWKWARD}
-    outside = guest_cluster.outside(sys.executable, "-c", SERVER)
-    with subprocess.Popen(outside) as server:
-        try:
-            with running(guest_cluster, [*manifests(CLASS), application]) as lab:
-                yield lab
-        finally:
-            server.kill()
+    spec["members"]["exit"]["properties"] |= {"remote_host": world.name, "remote_port": world.port}
+    with running(guest_cluster, [*manifests(CLASS), application]) as lab:
+        yield lab
 
 
 def fetch(lab, instance, url):
@@ -119,14 +103,14 @@ def test_redis_wants_its_password_and_keeps_keys_when_it_is_killed(lab):
     lab.namespace.wait(lambda: redis(lab, login, ["GET", "key"]) == ["+OK", "$4", "kept"])
 
 
-def test_the_network_gateway_resolves_and_routes_for_its_client(lab):
-    assert fetch(lab, "client.0", f"http://{OUTSIDE_NAME}:{OUTSIDE_PORT}/") == "outside"
-    assert "can't connect" in fetch(lab, "cache.0", f"http://{OUTSIDE_ADDRESS}:{OUTSIDE_PORT}/")
+def test_the_network_gateway_resolves_and_routes_for_its_client(lab, world):
+    assert fetch(lab, "client.0", f"http://{world.name}:{world.port}/") == "outside"
+    assert "can't connect" in fetch(lab, "cache.0", f"http://{world.address}:{world.port}/")
 
 
-def test_gateways_refuse_what_they_are_told_to(lab):
-    front, router = {"allowed_sources": "192.0.2.1"}, {"denied_networks": OUTSIDE_ADDRESS}
+def test_gateways_refuse_what_they_are_told_to(lab, world):
+    front, router = {"allowed_sources": "192.0.2.1"}, {"denied_networks": world.address}
     lab.change(members={"front": {"properties": front}, "router": {"properties": router}})
     lab.wait_ready()
-    assert "Connection refused" in fetch(lab, "client.0", f"http://{OUTSIDE_NAME}:{OUTSIDE_PORT}/")
+    assert "Connection refused" in fetch(lab, "client.0", f"http://{world.name}:{world.port}/")
     lab.namespace.wait(lambda: fetch(lab, "front.0", "http://in/").startswith("wget: "))

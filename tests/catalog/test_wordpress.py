@@ -4,6 +4,7 @@ import pytest
 
 from tests.catalog.support import AWKWARD, example, running
 
+MANIFESTS = example("wordpress")
 SECRET = {
     "apiVersion": "v1",
     "kind": "Secret",
@@ -14,11 +15,10 @@ SECRET = {
 
 @pytest.fixture(scope="module")
 def blog(guest_cluster):
-    objects = example("wordpress")
-    objects[0]["spec"]["properties"]["db_password"] = {
+    MANIFESTS[0]["spec"]["properties"]["db_password"] = {
         "secretKeyRef": {"name": "blog-admin", "key": "password"}
     }
-    with running(guest_cluster, [SECRET, *objects]) as blog:
+    with running(guest_cluster, [SECRET, *MANIFESTS]) as blog:
         yield blog
 
 

@@ -164,7 +164,7 @@ def test_a_change_made_in_an_instance_appears_in_the_class_branched_from_it(grid
     assert login("child", "cat /etc/initials; hostname") == (0, "carved\nchild-box-0\n")
 
 
-def test_the_sandbox_conforms_and_is_left_as_it_was(guest_namespace):
+def test_the_cluster_conforms_and_is_left_as_it_was(guest_namespace):
     build_images(catalog_recipes("linux"))
     findings = Gridwire(guest_namespace).json("conformance")["findings"]
     checks = ["boot", "wires", "clones", "isolation", "management", "properties", "restart"]

@@ -16,6 +16,7 @@ from gridwire.images.build import build_images
 from gridwire.images.selection import catalog_recipes
 from gridwire.manage.statement import statement
 from tests.core.samples import HTTP_OUT, application, boot
+from tests.support import remote
 
 PAGES = {
     "index.php": "<?php echo getenv('GRIDWIRE_INSTANCE'), ' ', getenv('SITE_TITLE');",
@@ -86,17 +87,19 @@ def pattern(url, archive):
     )
 
 
-def client(outside_url):
-    host = urllib3.util.parse_url(outside_url)
+def client(outside):
     only = {
         "terminals": {"site": HTTP_OUT, "outside": HTTP_OUT},
         "volumes": {"boot": boot("gridwire/linux:1.0.0")},
     }
-    connections = [
-        {"from": "pc.site", "service": {"application": "app", "expose": "shared"}},
-        {"from": "pc.outside", "external": {"host": "outside.test", "port": host.port, "protocol": "http"}},
-    ]
+    connections = [{"from": "pc.site", "service": {"application": "app", "expose": "shared"}}]
+    if outside:
+        external = {"host": outside.name, "port": outside.port, "protocol": "http"}
+        connections.append({"from": "pc.outside", "external": external})
     return application({"pc": {"class": "only"}}, "client", classes={"only": only}, connections=connections)
+
+
+MANIFESTS = [pattern("", b"")]
 
 
 @pytest.fixture(scope="module")
@@ -105,13 +108,10 @@ def deployed(guest_cluster, tmp_path_factory):
     folder, archive = tmp_path_factory.mktemp("releases"), site_archive()
     (folder / "site.tar.gz").write_bytes(archive)
     (folder / "hello").write_text("from outside")
-    with guest_cluster.outside_server(folder) as url, contextlib.closing(guest_cluster.namespace()) as ns:
-        ns.apply(
-            *(
-                obj | {"metadata": {"name": obj["metadata"]["name"]}}
-                for obj in (pattern(url, archive), client(url))
-            )
-        )
+    with remote.server(guest_cluster, folder) as server, contextlib.closing(guest_cluster.namespace()) as ns:
+        site = pattern(f"http://{server.address}:{server.port}", archive)
+        for obj in (site, client(server if guest_cluster.is_sandbox else None)):
+            ns.apply(obj | {"metadata": {"name": obj["metadata"]["name"]}})
         for name in ("app", "client"):
             ns.wait_condition("gwapp", name, timeout=SLOW)
         yield ns
@@ -131,8 +131,12 @@ def test_the_archive_is_served_and_the_link_has_made_its_account(deployed):
     assert roles["database.0"] == {"main": "RUNNING", "user-site": "RUNNING"}
 
 
-def test_outputs_reach_a_shared_service_and_an_outside_host(deployed):
+def test_an_output_reaches_a_shared_service(deployed):
     assert deployed.shell("client-pc-0", "busybox wget -qO- http://site/").strip() == "site.0 one"
+
+
+@pytest.mark.sandbox
+def test_an_output_reaches_an_outside_host(deployed):
     assert deployed.shell("client-pc-0", "busybox wget -qO- http://outside/hello").strip() == "from outside"
 
 
@@ -170,4 +174,4 @@ def test_scaling_up_a_rolling_change_and_scaling_down_fail_no_request(deployed):
     assert 0 < billed["site.1"].running_minutes < billed["site.0"].running_minutes
     assert billed["site.1"].network_gib > 0
     reasons = [entry["reason"] for entry in ns.get("gwapp", "app")["status"]["history"]]
-    assert reasons.index("ScaledUp") < reasons.index("ScaledDown")
+    assert reasons.index("ScaledUp") < reasons.index("Restarted") < reasons.index("ScaledDown")

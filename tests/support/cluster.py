@@ -6,26 +6,21 @@ import re
 import secrets
 import subprocess
 import sys
-import time
-import urllib.parse
 
-import pytest
-import urllib3
-
-from gridwire.errors import GridwireError
 from gridwire.sandbox import bootstrap, credentials
-from gridwire.sandbox.api import ApiError
 from gridwire.sandbox.cluster import Sandbox
 from gridwire.sandbox.layout import OPERATOR_USER, OUTSIDE_ADDRESS
-from tests.support import console
+from tests.support.namespace import Namespace as AnyNamespace
+from tests.support.namespace import condition as condition
 
 WRITES = ("create", "update", "patch", "delete", "deletecollection")
+_new_rules = []
 
 
-def condition(body, kind):
-    """An object's condition of that type, or an empty dictionary."""
-    conditions = (body or {}).get("status", {}).get("conditions") or []
-    return next((entry for entry in conditions if entry["type"] == kind), {})
+def take_idle_rules():
+    """The rules that were set since the last call, and that no VM has run under."""
+    rules, _new_rules[:] = _new_rules[:], []
+    return [rule for where, rule in rules if rule not in [each["rule"] for each in where.power_events()]]
 
 
 def _tail(path, lines):
@@ -41,6 +36,14 @@ def _records(path, offset=0):
 
 
 class Cluster(Sandbox):
+    is_sandbox = True
+    patience = 1
+    block_class = "sandbox-block"
+
+    def with_images(self, body):
+        """A sandbox imports images from the cache that they were built in."""
+        return body
+
     def kubectl(self, *arguments, input=None, check=True):
         """Returns standard output, or with check=False the whole CompletedProcess."""
         options = [f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.run / 'kubectl'}"]
@@ -108,87 +111,15 @@ class Cluster(Sandbox):
         return path
 
 
-class Namespace:
-    """Kinds are given as kubectl takes them: "vm", "gwapp", "ConfigMap", "datavolumes"."""
-
-    def __init__(self, cluster, name):
-        self.cluster = cluster
-        self.name = name
-
-    def __str__(self):
-        return self.name
+class Namespace(AnyNamespace):
+    """It reads the sandbox's own logs and ports, which are exact and pass through the Services themselves."""
 
     def kubectl(self, *arguments, **options):
         return self.cluster.kubectl("--namespace", self.name, *arguments, **options)
 
-    def apply(self, *manifests):
-        """Server-side applies dictionaries, YAML text or files, and returns the last object."""
-        applied = None
-        for manifest in manifests:
-            text = manifest.read_text() if hasattr(manifest, "read_text") else manifest
-            for body in bootstrap.parse(text) if isinstance(text, str) else [text]:
-                applied = self.cluster.api.apply(body, self.name, manager="test")
-        return applied
-
-    def get(self, kind, name):
-        """The object, or None."""
-        try:
-            return self.cluster.api.request("GET", self._path(kind, name))
-        except ApiError as error:
-            if error.status != 404:
-                raise
-            return None
-
-    def list(self, kind, selector=""):
-        query = urllib.parse.urlencode({"labelSelector": selector})
-        return self.cluster.api.request("GET", f"{self._path(kind)}?{query}")["items"]
-
-    def patch(self, kind, name, patch):
-        """A dictionary is a merge patch, a list a JSON patch."""
-        headers = {"Content-Type": f"application/{'merge' if isinstance(patch, dict) else 'json'}-patch+json"}
-        return self.cluster.api.request("PATCH", self._path(kind, name), patch, headers)
-
-    def delete(self, kind, name=None, propagation="Background"):
-        """Does not wait. With no name, deletes all of the kind."""
-        self.cluster.api.request("DELETE", self._path(kind, name), {"propagationPolicy": propagation})
-
-    def wait(self, check, what=None, timeout=90):
-        """Returns the first true result of check(). Missing fields and refused connections mean "not yet"."""
-        __tracebackhide__ = True
-        deadline, pause = time.monotonic() + timeout, 0.02
-        while True:
-            try:
-                if outcome := check():
-                    return outcome
-            except (LookupError, TypeError, OSError, AssertionError, urllib3.exceptions.HTTPError) as error:
-                outcome = error
-            if time.monotonic() > deadline:
-                waited = f"Waited {timeout} s for {what or check}; last saw {outcome!r}"
-                pytest.fail(f"{waited}\n{self.describe()}")
-            time.sleep(pause)
-            pause = min(pause * 1.3, 0.3)
-
-    def wait_condition(self, kind, name, type="Ready", status="True", timeout=90):
-        """Returns the object once the condition holds for its current generation."""
-        __tracebackhide__ = True
-
-        def holds():
-            body = self.get(kind, name)
-            found, generation = condition(body, type), body["metadata"].get("generation")
-            return (
-                found["status"] == status
-                and found.get("observedGeneration", generation) == generation
-                and body
-            )
-
-        return self.wait(holds, f"{kind}/{name} to have {type}={status}", timeout)
-
-    def wait_gone(self, kind, name, timeout=90):
-        __tracebackhide__ = True
-        self.wait(lambda: self.get(kind, name) is None, f"{kind}/{name} to go", timeout)
-
     def rules(self, *rules):
         """Replaces the rules that make VMs of this namespace slow or broken. See docs/sandbox.md."""
+        _new_rules.extend((self, rule) for rule in rules)
         metadata, data = {"name": "sandbox-rules"}, {"rules": json.dumps(rules)}
         self.apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
 
@@ -204,36 +135,11 @@ class Namespace:
         """Everything that a VM has written to its serial line, over all its boots."""
         return self.cluster.console_log(self.name, vm).read_text(errors="replace")
 
-    def shell(self, vm, command, check=True, timeout=240):
-        """Runs one line in the root shell on a kit image's serial console. With check=False: (status, output)."""
-        self.wait(lambda: self.get("vmi", vm)["status"]["phase"] == "Running", f"{vm} to run")
-        with contextlib.closing(console.connect(self.cluster, self.name, vm, "console")) as line:
-            status, output = console.run(line, command, timeout)
-        assert status == 0 or not check, f"{vm}: `{command}` ended with {status}: {output}"
-        return output if check else (status, output)
-
     def url(self, service, port=None):
         published = self.cluster.published_ports(self.name, service)
         return f"http://127.0.0.1:{published[port or next(iter(published))]}"
 
     def describe(self):
-        parts = []
-        with contextlib.suppress(GridwireError, urllib3.exceptions.HTTPError):
-            parts.append(self.kubectl("get", "vm,vmi,dv,pvc,events", check=False).stdout)
-            for application in self.list("gwapp"):
-                parts.append(f"{application['metadata']['name']}: {json.dumps(application.get('status'))}")
-        parts += [
-            _tail(path, 25) for path in sorted(self.cluster.console_log(self.name, "x").parent.glob("*"))
-        ]
-        parts += [_tail(d.log, 30) for d in (self.cluster.agent, self.cluster.operator) if d.log.exists()]
-        return "\n".join(parts)
-
-    def close(self):
-        """Stops this namespace's guests now. Deleting the namespace alone would take several seconds to."""
-        with contextlib.suppress(GridwireError, urllib3.exceptions.HTTPError):
-            self.delete("namespace", self.name)
-            self.delete("gwapp")
-            self.delete("vm")
-
-    def _path(self, kind, name=None):
-        return self.cluster.api.resource(kind).path(self.name, name)
+        consoles = sorted(self.cluster.console_log(self.name, "x").parent.glob("*"))
+        logs = [each.log for each in (self.cluster.agent, self.cluster.operator) if each.log.exists()]
+        return "\n".join([super().describe(), *(_tail(path, 25) for path in (*consoles, *logs))])

@@ -9,22 +9,20 @@ import time
 
 import websocket
 
-from gridwire.sandbox.api import Access
+from tests.support.access import authorization, client
 
 
 def connect(cluster, namespace, vm, subresource):
-    access = Access.read(cluster.kubeconfig)
+    from kubernetes.stream.ws_client import create_websocket
+
+    settings = client(cluster.kubeconfig).configuration
     path = (
         f"/apis/subresources.kubevirt.io/v1/namespaces/{namespace}/virtualmachineinstances/{vm}/{subresource}"
     )
-    return websocket.create_connection(
-        access.server.replace("https", "wss") + path,
-        header=access.headers,
-        subprotocols=["plain.kubevirt.io"],
-        sslopt={"context": access.tls},
-        http_no_proxy=["127.0.0.1"],
-        timeout=30,
-    )
+    headers = authorization(cluster.kubeconfig) | {"sec-websocket-protocol": "plain.kubevirt.io"}
+    line = create_websocket(settings, settings.host.replace("https", "wss", 1) + path, headers)
+    line.settimeout(30)
+    return line
 
 
 def _expect(line, pattern, timeout, nudge=b""):
