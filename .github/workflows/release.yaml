@@ -7,7 +7,6 @@ on:
 
 permissions:
   contents: read
-  packages: write
 
 concurrency: release
 
@@ -21,7 +20,14 @@ env:
   REGISTRY: ${{ vars.REGISTRY }}
 
 jobs:
+  test:
+    uses: ./.github/workflows/test.yaml
+
   release:
+    needs: test
+    permissions:
+      contents: read
+      packages: write
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
