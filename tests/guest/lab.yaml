@@ -4,6 +4,7 @@ kind: ApplianceClass
 metadata: {name: node}
 spec:
   delivery: live
+  stopTimeout: 10m
   resources: {memory: {default: 160Mi}}
   terminals:
     in:
@@ -30,10 +31,12 @@ spec:
       build: {}
     data: {type: placeholder, mount: /srv/data}
     empty: {type: placeholder, mount: /srv/empty, readOnly: true}
+    spare: {type: placeholder, mount: /srv/spare}
   files:
     /srv/www/index.html: {template: "{{ instance.name }}"}
     /etc/lab/password: {template: "{{ properties.password }}", owner: nobody}
     /etc/lab/marked.conf: {markup: true}
+    /etc/lab/login.conf: {markup: true}
   nodeParts:
     a-first: {start: echo first >>/run/order}
     b-second: {start: echo second >>/run/order}
@@ -41,6 +44,7 @@ spec:
     install: |
       echo installed >>/var/lib/installs
       echo 'title=x # $$prop: "title=":-, x:title' >/etc/lab/marked.conf
+      echo 'password=x # $$prop: "password=":-, x:password' >/etc/lab/login.conf
     configure: |
       echo configure >>/run/order
       printf %s "$hostile" >/srv/www/hostile
@@ -71,6 +75,8 @@ spec:
   classes:
     cloud:
       guest: cloud-init
+      delivery: live
+      stopTimeout: 10m
       resources: {memory: {default: 512Mi}}
       terminals:
         in: {direction: input, protocol: http}
@@ -89,10 +95,12 @@ spec:
           printf %s "$hostile" >/srv/www/hostile
           bash -c 'exec 3<>/dev/tcp/db/80; printf "GET / HTTP/1.0\r\n\r\n" >&3; tail -n 1 <&3' >/srv/www/db
           python3 -m http.server -d /srv/www 80 &
+          sh -c 'trap "sleep 2; echo saved >>/srv/www/saves; exit" TERM; sleep 1d & wait' &
       readiness: {terminal: in, path: /db}
   volumes:
     data: {size: 64Mi}
     empty: {size: 16Mi}
+    spare: {size: 16Mi, disposable: true}
   properties:
     hostile: "it's \"$(touch /run/injected)\" `id` \\n %s\n  é雪\n"
   members:
@@ -107,7 +115,11 @@ spec:
       class: node
       properties: {password: open-sesame}
       resources: {bandwidth: 4M}
-      volumes: {data: data, empty: empty}
+      volumes: {data: data, empty: empty, spare: spare}
+      postStart:
+        # No stop hook ends it, and it takes longer than init would wait.
+        saver:
+          run: sh -c 'trap "sleep 7; echo saved >>/srv/data/saves; exit" TERM; sleep 1d & wait' &
     cloud: {class: cloud, properties: {hostile: {from: hostile}}}
   connections:
     - {from: a.db, to: b.in}

@@ -43,14 +43,19 @@ def status_of(lab, instance):
     return next(entry for entry in instances if entry["name"] == instance)
 
 
+def device_of(lab, path):
+    return lab.shell("c.0", f"findmnt -t ext4 -no SOURCE {path}")
+
+
 def set_on_c(lab, **properties):
     lab.change(members={"c": {"properties": properties}})
 
 
-def reboot_c(lab):
-    boots = lab.boots().count("c.0")
-    lab.namespace.delete("vmi", lab.vm("c.0"))
-    wait(lab, lambda: lab.boots().count("c.0") > boots)
+def reboot(lab, instance):
+    """A guest that hangs at power-off would be killed only after the lab's stopTimeout, and so fails the wait."""
+    boots = lab.boots().count(instance)
+    lab.namespace.delete("vmi", lab.vm(instance))
+    wait(lab, lambda: lab.boots().count(instance) > boots)
 
 
 def test_one_name_reaches_a_different_server_in_each_instance(lab):
@@ -133,8 +138,15 @@ def test_a_secret_file_is_its_owners_alone(lab):
     )
 
 
-def test_a_blank_read_only_volume_stays_unmounted(lab):
-    assert lab.shell("c.0", "grep -o '/srv/[a-z]*' /proc/mounts") == "/srv/data"
+def test_a_blank_read_only_volume_is_an_empty_folder_that_takes_no_file(lab):
+    assert lab.shell("c.0", "ls -A /srv/empty") == ""
+    assert "Read-only file system" in lab.shell("c.0", "! touch /srv/empty/file")
+
+
+def test_the_report_has_the_size_of_each_disk(lab):
+    disks = wait(lab, lambda: report(lab, "c.0").disks)
+    assert set(disks) == {"v-boot", "v-data", "v-empty", "v-spare"}
+    assert disks["v-data"] == int(lab.shell("c.0", f"blockdev --getsize64 {device_of(lab, '/srv/data')}"))
 
 
 def test_bandwidth_is_limited_each_way(lab):
@@ -209,29 +221,63 @@ def test_a_failing_hook_names_itself_and_the_next_change_corrects_it(lab):
     assert lab.shell("c.0", "cat /etc/lab/password") == "second-secret"
 
 
+def test_a_secret_file_that_the_class_drops_is_removed(lab):
+    def give(file):
+        lab.namespace.patch("applianceclass", "node", {"spec": {"files": {"/etc/lab/a key": file}}})
+
+    give({"template": "{{ properties.password }}"})
+    wait(lab, lambda: lab.succeeds("c.0", "grep -q second-secret '/etc/lab/a key'"))
+    give(None)
+    wait(lab, lambda: lab.succeeds("c.0", "[ ! -e '/etc/lab/a key' ]"))
+    lab.wait_ready()
+    assert lab.shell("c.0", "cat /etc/lab/password") == "second-secret"
+
+
+def test_a_cloud_image_powers_off_after_its_services_have_saved(lab):
+    reboot(lab, "cloud.0")
+    lab.wait_ready()
+    assert wait(lab, lambda: lab.request("/saves", "cloud")).data == b"saved\n"
+
+
 def test_a_restart_stops_cleanly_installs_nothing_and_grows_the_volume(lab):
     size = "df -m --output=size /srv/data | tail -n 1"
     before = int(lab.shell("c.0", f"echo kept >/srv/data/row; {size}"))
     lab.change(volumes={"data": {"size": "256Mi"}})
     wait(lab, lambda: "256Mi" in [pvc["status"]["capacity"]["storage"] for pvc in lab.namespace.list("pvc")])
-    reboot_c(lab)
+    reboot(lab, "c.0")
     wait(lab, lambda: report(lab, "c.0").ready)
     assert int(lab.shell("c.0", size)) > 3 * before
-    assert lab.shell("c.0", "cat /srv/data/row /var/lib/installs /var/lib/stops").split() == [
+    assert lab.shell("c.0", "cat /srv/data/row /srv/data/saves /var/lib/installs /var/lib/stops").split() == [
         "kept",
+        "saved",
         "installed",
         "stopped",
     ]
+    assert "recovery" not in lab.shell("c.0", "dmesg | grep EXT4")
+    assert lab.shell("c.0", "cat /etc/lab/login.conf").startswith("password=second-secret # ")
 
 
 def test_a_damaged_volume_is_named_and_never_formatted(lab):
-    device = lab.shell("c.0", "findmnt -no SOURCE /srv/data")
+    set_on_c(lab, password="third-secret")
+    lab.wait_ready()
+    device = device_of(lab, "/srv/data")
     lab.shell("c.0", f"umount /srv/data && dd if=/dev/zero of={device} bs=4k count=1 conv=fsync")
-    reboot_c(lab)
-    wait(
-        lab,
-        lambda: (
-            "the volume for /srv/data holds data but no known file system" in status_of(lab, "c.0")["message"]
-        ),
-    )
+    reboot(lab, "c.0")
+    refusal = "the volume for /srv/data has no known file system although it should hold data"
+    wait(lab, lambda: refusal in status_of(lab, "c.0")["message"])
     assert lab.succeeds("c.0", f"grep -qa kept {device}")
+
+
+def test_nothing_can_be_written_in_place_of_an_absent_volume(lab):
+    for path in ("/srv/data", "/srv/spare"):
+        assert "Read-only file system" in lab.shell("c.0", f"! touch {path}/file")
+
+
+def test_a_boot_volume_at_rest_holds_no_secret_file(lab):
+    """c.0 has stopped short of writing its files."""
+    assert lab.shell("c.0", "ls /etc/lab; cut -d' ' -f1 /etc/lab/login.conf").split() == [
+        "login.conf",
+        "marked.conf",
+        "password=",
+    ]
+    assert lab.shell("c.0", f"tr -d '\\0' <{device_of(lab, '/')} | grep -ac 'third-[s]ecret' || :") == "0"

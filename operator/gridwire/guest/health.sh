@@ -44,18 +44,20 @@ mark_running() {
 }
 
 # One miss is forgiven, so that a moment of load does not take the instance out of service.
+# A new revision is acknowledged with the first verdict, so that it is never called ready on the old one's word.
 supervise() {
 	[ "$now" -lt "$check_at" ] || { run_checks && check_at=$((now + 5)); }
 	if service_answers; then
 		# A service that is back is checked at once, so that it is not kept out for nothing.
 		[ -z "$dead" ] || run_checks
-		[ -n "$dead" ] || { misses=0 ready=true && mark_running && return; }
+		[ -n "$dead" ] || { misses=0 ready=true revision=$wanted && mark_running && return; }
 	else
 		misses=$((misses + 1))
 		[ "$misses" != 1 ] || { lost_at=$now && hurry; }
 		[ "$misses" -lt 2 ] || { ready=false && progress "waiting for $lacking"; }
 		[ -n "$dead" ] || [ $((now - lost_at)) -lt 15 ] || { blame_unchecked_roles && heal && dead=; }
 	fi
+	[ "$ready" = true ] || revision=$wanted
 	heal
 }
 

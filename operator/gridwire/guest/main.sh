@@ -14,10 +14,11 @@ has() {
 use_configuration() {
 	if [ -n "$has_secrets" ]; then
 		# A hook may still print a secret that has been replaced.
-		$quick sort -u -o "$private/masks" "$private/masks" "$2/masks"
-		$quick ln -sfn "$2" "$private/current"
+		$quick sort -u "$private/masks" "$2/masks" >"$private/masks-draft" &&
+			$quick mv -f "$private/masks-draft" "$private/masks"
+		relink "$2" "$private/current"
 	fi
-	$quick ln -sfn "$1" "$current"
+	relink "$1" "$current"
 }
 
 load_plan() {
@@ -69,18 +70,22 @@ start() {
 		listen
 		sleep 1
 	done </dev/null &
+	# This shell has its script open on the share, and could not even close it once that is dead.
+	! has take_copy || exec sh "$current/kit" resume "$generation" "$revision" false '' ''
 }
 
 # resume GENERATION REVISION READY ROLES METRICS
 resume() {
 	generation=$1 revision=$2 ready=$3 metrics=$5 source=$run/copy.$1
 	load_plan "$source"
+	# The kit that came before may not have had a mirror.
+	once mirror start_mirror
 	retire_roles "$4"
 }
 
 prepare() {
 	once management start_management || return
-	write_profile
+	once profile write_profile
 	# A node part may be what installs nft. The wires are still down.
 	has nft || start_node_parts || return
 	apply_network || return
@@ -89,7 +94,7 @@ prepare() {
 	elif [ -e "$kept/authorized" ]; then
 		rm -f /root/.ssh/authorized_keys "$kept/authorized"
 	fi
-	each_mount ensure_mounted || return
+	! has mount_volumes || mount_volumes || return
 	[ -d "$logs" ] || mkdir -p "$logs" "$kept"
 	if [ -e "$run/done/started" ]; then apply_files strict; else apply_files; fi
 }
@@ -101,7 +106,8 @@ advance() {
 	! has follow_remotes || follow_remotes || return
 	if [ -z "$started" ]; then
 		start_node_parts && tell_roles || return
-		revision=$wanted
+		# A change to a service that has served is acknowledged by supervise.
+		[ -e "$run/done/served" ] || revision=$wanted
 		[ -e "$run/done/started" ] || each_wait await_peer || return
 		start_roles && apply_shaping || return
 		: >"$run/done/started"
@@ -128,7 +134,9 @@ step() {
 	elif [ "$now" -lt "$retry_at" ]; then
 		# A failed change leaves the service running, and its readiness must stay true to it.
 		[ ! -e "$run/done/served" ] || if service_answers; then ready=true; else ready=false; fi
-	elif ! advance && [ -z "$waiting" ]; then
+	elif advance; then
+		[ "$revision" = "$wanted" ] || supervise
+	elif [ -z "$waiting" ]; then
 		tick
 		retry_at=$((now + retry_pause)) retry_pause=$((retry_pause < 150 ? retry_pause * 2 : 300))
 	fi
@@ -165,11 +173,16 @@ run_forever() {
 stop() {
 	recall "$run/pid"
 	[ -n "$value" ] && [ -e "$current/plan" ] || exit 0
+	# The bootstrap runs the kit on offer, which may not have been taken up.
+	! has take_copy || [ "$0" = "$current/kit" ] || exec sh "$current/kit" stop
 	kill "$value" 2>/dev/null
 	load_plan "$current"
 	revision=$wanted
 	progress "stopping"
+	! has abandon_mirror || abandon_mirror
 	stop_roles
+	end_services
+	withdraw_secrets
 	! has unmount_volumes || unmount_volumes
 	say stopped
 }
@@ -177,6 +190,7 @@ stop() {
 case $1 in
 start) start; run_forever ;;
 resume) shift && resume "$@"; run_forever ;;
+mirror) mirror ;;
 stop) stop ;;
 operate)
 	shift

@@ -37,6 +37,19 @@ measure_disks() {
 	)
 }
 
+# Only a volume's serial begins with v-.
+list_disks() {
+	sizes=
+	for listed in /sys/block/[sv]d*; do
+		recall_serial "$listed"
+		case $value in *[!a-z0-9-]*) ;; v-*)
+			read -r sectors <"$listed/size"
+			sizes="$sizes${sizes:+,}\"$value\":$((sectors * 512))"
+			;;
+		esac
+	done
+}
+
 sample() {
 	bytes=0 packets=0
 	count_traffic "$management" - "${has_forwards:+input}"
@@ -53,5 +66,6 @@ sample() {
 		echo "traffic $bytes $requests ${response_time-}$newline$fullest"
 		[ ! -e "$run/done/served" ] || each_watch take_watch
 	} >"$run/readings"
-	metrics=$($quick awk -v "memory=$run/counters" -f "$current/metrics.awk" "$run/readings")
+	list_disks
+	metrics=$($quick awk -v "memory=$run/counters" -f "$current/metrics.awk" "$run/readings")",\"disks\":{$sizes}"
 }

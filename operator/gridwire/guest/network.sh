@@ -3,6 +3,14 @@
 
 ipv4=/proc/sys/net/ipv4
 
+# SELinux confines nft, ip and tc, so that they can read a pipe but not the kit's files: piped FILE COMMAND...
+piped() {
+	input=$1
+	shift
+	# Nor could they write their complaints to one.
+	complaints=$($quick cat "$input" | "$@" 2>&1) || { printf '%s\n' "$complaints" && return 1; }
+}
+
 # Sets nic to the present name of the NIC with this MAC.
 find_nic() {
 	for nic in /sys/class/net/*; do
@@ -59,7 +67,7 @@ apply_addresses() {
 		while read -r line; do echo "$line"; done <"$current/addresses"
 	} 3>&1 >"$run/batch"
 	: >"$run/done/addressed"
-	must "address the terminals" ip -batch "$run/batch" && applied addresses
+	must "address the terminals" piped "$run/batch" ip -batch - && applied addresses
 }
 
 apply_firewall() {
@@ -69,7 +77,7 @@ apply_firewall() {
 		return
 	# One modprobe is much quicker than the kernel's calling it for each module.
 	$quick modprobe -qa nf_tables nft_ct nft_reject_ipv4 ${translates:+nft_chain_nat nft_nat}
-	must "load the firewall" nft -D "management=$management" -f "$current/firewall" || return
+	must "load the firewall" piped "$current/firewall" nft -D "management=$management" -f - || return
 	applied firewall
 	[ -z "$forwarding" ] || echo 1 >"$ipv4/ip_forward"
 	# The kernel's own limit is a few thousand connections in a small guest.
@@ -82,7 +90,8 @@ apply_firewall() {
 lease() {
 	progress "waiting for a DHCP lease on $1"
 	if [ -n "$quick" ]; then
-		must "get a DHCP lease on $1" env "USE_ROUTER=$3" busybox udhcpc -n -t 10 -T 1 -i "$1" -s "$kept/dhcp"
+		must "get a DHCP lease on $1" \
+			env "USE_ROUTER=$3" busybox udhcpc -n -t 10 -T 1 -O mtu -i "$1" -s "$kept/dhcp"
 	elif command -v dhclient >/dev/null; then
 		must "get a DHCP lease on $1" dhclient -1 -pf "$run/dhclient.$1" "$1"
 	else
@@ -105,12 +114,19 @@ apply_names() {
 		fail "cannot write /etc/hosts" || return
 	[ -e /etc/host.conf ] || echo 'multi on' >/etc/host.conf
 	if [ -n "$name_server" ]; then
-		[ ! -L /etc/resolv.conf ] || rm /etc/resolv.conf
-		echo "nameserver $name_server" >/etc/resolv.conf
+		publish /etc/resolv.conf "nameserver $name_server"
 	elif [ -n "$needs_dns" ] && [ "$kind" = kit ]; then
-		once dns must "get a DHCP lease on the management NIC" \
-			env ONLY_DNS=yes busybox udhcpc -n -q -t 10 -T 1 -i "$management" -s "$kept/dhcp"
+		once dns ask_management yes || return
 	fi
+	# Only a virtio NIC is told the pod network's MTU by the machine.
+	[ "$kind" != kit ] || [ -e "/sys/class/net/$management/device/features" ] || [ -e "$run/done/dns" ] ||
+		once mtu ask_management ''
+}
+
+# Takes the MTU from the management NIC's lease, and the name servers if asked to.
+ask_management() {
+	must "get a DHCP lease on the management NIC" \
+		env KEEP_ADDRESS=yes "USE_DNS=$1" busybox udhcpc -n -q -t 10 -T 1 -O mtu -i "$management" -s "$kept/dhcp"
 }
 
 shape_nic() {
@@ -127,8 +143,8 @@ apply_shaping() {
 	each_nic shape_nic >"$run/batch"
 	if [ -e "$current/shaping" ]; then
 		$quick modprobe -qa sch_tbf sch_ingress cls_u32 act_mirred
-		must "limit the bandwidth" ip -batch "$run/batch" || return
-		must "limit the bandwidth" tc -batch "$current/shaping" || return
+		must "limit the bandwidth" piped "$run/batch" ip -batch - || return
+		must "limit the bandwidth" piped "$current/shaping" tc -batch - || return
 	fi
 	applied shaping
 }

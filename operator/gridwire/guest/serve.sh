@@ -10,11 +10,7 @@ while read "$@" -r header content && [ -n "${header%"$carriage_return"}" ]; do
 	case $header in [Aa]uthorization:) authorization=${content%"$carriage_return"} ;; esac
 done
 
-# The supervisor may be in the middle of writing.
-for _ in 1 2 3 4 5 6 7 8 9 10; do
-	! read -r body <"$run/status" || break
-	sleep 0.1
-done
+read -r body <"$run/status"
 
 status='200 OK' type=application/json
 case "$method $path" in

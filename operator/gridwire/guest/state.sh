@@ -40,15 +40,29 @@ excerpt() {
 		awk -v limit="$2" -f "$current/excerpt.awk" "$private/masks" "$private"/current/file.*
 }
 
-# The reader takes the last newline as the sign that the report is whole.
+# A rename, so that a reader finds the old text or the new, and never a mixture: publish FILE TEXT
+publish() {
+	printf '%s\n' "$2" >"$1.$$" && $quick mv -f "$1.$$" "$1"
+}
+
+# The same for a link to a directory. Not every busybox has mv -T: relink TARGET LINK
+relink() {
+	if [ -L "$2" ]; then
+		$quick ln -s "$1" "$2-draft" && mv -fT "$2-draft" "$2"
+	else
+		$quick ln -s "$1" "$2"
+	fi
+}
+
 report() {
 	states=
 	for reported in $roles; do
 		recall "$run/roles/$reported"
 		states="$states${states:+,}\"$reported\":\"${value:-INITIAL}\""
 	done
-	printf '{"ready":%s,"revision":"%s","failed":%s,"message":"%s","roles":{%s}%s}\n' \
-		"$ready" "$revision" "$failed" "$message" "$states" "$metrics" >"$run/status"
+	news="{\"ready\":$ready,\"revision\":\"$revision\",\"failed\":$failed,\"message\":\"$message\""
+	news="$news,\"roles\":{$states}$metrics}"
+	[ "$news" = "${published-}" ] || { publish "$run/status" "$news" && published=$news; }
 }
 
 # A failure stays on show while its step is tried again.
@@ -103,11 +117,16 @@ applied() {
 	echo "$source" >"$run/done/applied.$1"
 }
 
+# Sets value to the serial of a disk in /sys/block.
+recall_serial() {
+	recall "$1/serial"
+	[ -n "$value" ] || [ ! -r "$1/device/vpd_pg80" ] || value=$(tail -c +5 "$1/device/vpd_pg80" | tr -d ' \000')
+}
+
 # Sets disk to the name in /sys/block of the disk with this serial.
 find_disk() {
 	for disk in /sys/block/[sv]d*; do
-		recall "$disk/serial"
-		[ -n "$value" ] || { [ -r "$disk/device/vpd_pg80" ] && value=$(tail -c +5 "$disk/device/vpd_pg80" | tr -d ' \000'); }
+		recall_serial "$disk"
 		disk=${disk##*/}
 		[ "$value" != "$1" ] || return 0
 	done

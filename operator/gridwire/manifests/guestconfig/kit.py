@@ -6,13 +6,14 @@ from importlib import resources
 from gridwire.compiler.guest import Guest
 from gridwire.compiler.names import digest
 
-_CORE = ("state", "hooks", "network", "probes", "files", "roles", "health", "metrics")
+_CORE = ("state", "hooks", "network", "probes", "files", "roles", "health", "metrics", "processes")
 
 
 def kit_files(guest: Guest) -> dict[str, str]:
     optional = {
         "disks": bool(guest.mounts),
         "live": guest.delivery == "live",
+        "shares": guest.delivery == "live",
         "remotes": any(terminal.remote for terminal in guest.terminals),
         "ssh": bool(guest.authorized_keys),
         "operations": bool(guest.operations),
