@@ -2,7 +2,6 @@
 
 import contextlib
 import posixpath
-import shutil
 import tarfile
 import tempfile
 import time
@@ -26,7 +25,7 @@ _MOUNT = "/mnt/volume"
 _SLOT = "volume"
 _REPORT_SECONDS = 2
 
-# The kit's own find_volume and is_blank, so that both agree on what may be formatted.
+# The kit's own find_volume and has_no_signature, so that both agree on what may be formatted.
 _FIND_DISK = f"""
 {files("gridwire.guest").joinpath("disks.sh").read_text(encoding="utf-8")}
 recall() {{ read -r value <"$1"; }}
@@ -108,54 +107,59 @@ def _means_contents(path: str) -> bool:
 
 
 async def copy_in(
-    kube: Client, source: str, place: Place, owner: tuple[int, int], seconds: float, progress: Progress
+    kube: Client, source: str, place: Place, owner: archives.Owner | None, seconds: float, progress: Progress
 ) -> int:
-    """As `cp -r`, and missing folders are made. Returns the bytes sent."""
+    """As `cp -a`, and missing folders are made. Returns the bytes sent."""
     local = Path(source)
     if not (local.is_dir() or local.is_file()):  # noqa: ASYNC240 (nothing else is waiting)
         raise GridwireError(f"{source}: no such file or folder")
     disk, meter = await _find_disk(kube, place), _Meter(progress)
+    uid, gid = owner or (0, 0)
     formatting = (
         f'mkfs.{disk.new_filesystem} -q "$device"; new=yes' if disk.new_filesystem else _no_filesystem(place)
     )
     async with _borrowed(kube, place.namespace, disk.claim, True, seconds, progress) as shell:
         found = await shell.run(f"""{_FIND_DISK}
-if is_blank; then {formatting}; fi
+if has_no_signature; then {formatting}; fi
 mount "$device" {_MOUNT}
 resize2fs "$device" >/dev/null 2>&1 || true
-[ -z "$new" ] || chown {owner[0]}:{owner[1]} {_MOUNT}
+[ -z "$new" ] || chown {uid}:{gid} {_MOUNT}
 {_inside(place.path)}
-[ ! -d "$path" ] || echo folder""")
+[ ! -d "$path" ] || echo ${{new:+new}} folder""")
         if disk.is_retained:
             await volumes.mark_initialised(kube, place.namespace, place.application, {disk.claim}, True)
         if _means_contents(source):
             folder, name = place.path, "."
-        elif found == "folder" or place.path.endswith("/"):
+        elif "folder" in found or place.path.endswith("/"):
             folder, name = place.path, local.name
         else:
             folder, name = posixpath.split(place.path)
         script = f"""{_inside(folder)}
 mkdir -p "$path"
-tar --extract --directory "$path" --numeric-owner --no-overwrite-dir --warning=no-timestamp
+tar --extract --directory "$path" --numeric-owner --same-permissions --warning=no-timestamp
 umount {_MOUNT}"""
+        # A folder that was there already keeps its owner and mode when only the contents of another go into it.
+        with_top = name != "." or found != "folder"
+
+        def send(stdin: IO[bytes], _: IO[bytes]) -> None:
+            archives.pack(local, name, owner, archives.counted(stdin, meter.add), with_top=with_top)
+
         with _naming_files():
-            await shell.converse(
-                script, lambda stdin, _: archives.pack(local, name, owner, archives.counted(stdin, meter.add))
-            )
+            await shell.converse(script, send)
     return meter.total
 
 
 async def copy_out(
     kube: Client, place: Place, destination: str, seconds: float, progress: Progress
 ) -> tuple[int, list[str]]:
-    """As `cp -r`. Returns the bytes received, and what was left out."""
+    """As `cp -a`. Returns the bytes received, and what was left out."""
     disk, meter, local = await _find_disk(kube, place), _Meter(progress), Path(destination)
     if (local.is_dir() or destination.endswith("/")) and not _means_contents(place.path):  # noqa: ASYNC240
         local /= posixpath.basename(place.path.rstrip("/"))
     async with _borrowed(kube, place.namespace, disk.claim, False, seconds, progress) as shell:
         # A journal cannot be replayed on a read-only disk.
         found = await shell.run(f"""{_FIND_DISK}
-if is_blank; then {_no_filesystem(place)}; fi
+if has_no_signature; then {_no_filesystem(place)}; fi
 mount -r "$device" {_MOUNT} 2>/dev/null || {{ mount -ro norecovery "$device" {_MOUNT}; echo unclean; }}
 {_inside(place.path)}
 if [ -d "$path" ]; then echo folder
@@ -166,38 +170,33 @@ fi""")
         )
         with _naming_files():
             if "folder" in found:
-                left_out += await _fetch_folder(shell, place.path, local, meter)
+                left_out += await _fetch(
+                    shell, place.path, '--directory "$path" --exclude=./lost+found .', local, meter
+                )
             else:
                 await _fetch_file(shell, place.path, local, meter)
     return meter.total, left_out
 
 
-async def _fetch_folder(shell: Shell, path: str, folder: Path, meter: "_Meter") -> list[str]:
+async def _fetch(shell: Shell, path: str, selection: str, folder: Path, meter: "_Meter") -> list[str]:
     def receive(_: IO[bytes], stdout: IO[bytes]) -> list[str]:
-        folder.mkdir(parents=True, exist_ok=True)
         left_out = archives.unpack(archives.counted(stdout, meter.add), folder)
         stdout.read(tarfile.RECORDSIZE)  # tar fails unless its padding is read too.
         return left_out
 
-    script = f'{_inside(path)}tar --create --directory "$path" --hard-dereference --exclude=./lost+found .'
-    return await shell.converse(script, receive)
+    return await shell.converse(
+        f"{_inside(path)}tar --create --format=posix --numeric-owner {selection}", receive
+    )
 
 
 async def _fetch_file(shell: Shell, path: str, file: Path, meter: "_Meter") -> None:
     """A copy that breaks off leaves the file as it was."""
     file.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=file.parent, prefix=".gridwire-") as folder:
-        partial = Path(folder, file.name)
-
-        def receive(_: IO[bytes], stdout: IO[bytes]) -> None:
-            if not (mode := stdout.readline(8).strip()):
-                raise EOFError
-            with partial.open("wb") as copy:
-                shutil.copyfileobj(archives.counted(stdout, meter.add), copy)
-            partial.chmod(int(mode, 8) & 0o755 | 0o600)
-
-        await shell.converse(f'{_inside(path)}stat -c %a "$path"; cat "$path"', receive)
-        partial.replace(file)  # noqa: ASYNC240
+        await _fetch(
+            shell, path, """--transform='s/.*/file/' --directory / "${path#/}" """, Path(folder), meter
+        )
+        Path(folder, "file").replace(file)  # noqa: ASYNC240
 
 
 def _no_filesystem(place: Place) -> str:
