@@ -1,12 +1,13 @@
 apiVersion: gridwire.io/v1alpha1
 kind: ApplianceClass
-metadata: {name: nas-1.0.0}
+metadata: {name: nas-1.1.0}
 spec:
   name: nas
-  version: 1.0.0
+  version: 1.1.0
   description: >-
     Shared files, on Samba and nginx. The share `share` needs no password, because only what is wired to the
     appliance can reach it. Do not expose its inputs unless the files are public.
+  maxReplicas: 1
   resources:
     cpu: {min: 50m, default: 100m, max: "16"}
     memory: {min: 192Mi, default: 256Mi, max: 64Gi}

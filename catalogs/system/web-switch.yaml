@@ -1,9 +1,9 @@
 apiVersion: gridwire.io/v1alpha1
 kind: Assembly
-metadata: {name: web-switch-1.0.0}
+metadata: {name: web-switch-1.1.0}
 spec:
   name: web-switch
-  version: 1.0.0
+  version: 1.1.0
   description: >-
     Serves images from a cache, which fetches them through `img`, and balances all other requests over `out1`
     to `out4`.
@@ -30,7 +30,7 @@ spec:
     cache:
       class: cache@1.0.0
       properties: {drop_cookies: {from: drop_image_cookies}}
-    lb: {class: balancer@1.0.0}
+    lb: {class: balancer@1.1.0}
   connections:
     - {from: in, to: url.in}
     - {from: url.out1, to: cache.in}

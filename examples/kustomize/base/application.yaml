@@ -7,13 +7,13 @@ spec:
   volumes:
     notes: {size: 1Gi}
   members:
-    balancer: {class: system/balancer@1.0.0}
+    balancer: {class: system/balancer@1.1.0}
     web:
-      class: system/web@1.0.0
+      class: system/web@1.1.0
       properties:
         db_password: {from: db_password}
     database:
-      class: system/postgresql@1.0.0
+      class: system/postgresql@1.1.0
       properties:
         password: {from: db_password}
       volumes: {data: notes}

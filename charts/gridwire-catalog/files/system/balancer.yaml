@@ -1,9 +1,9 @@
 apiVersion: gridwire.io/v1alpha1
 kind: ApplianceClass
-metadata: {name: balancer-1.0.0}
+metadata: {name: balancer-1.1.0}
 spec:
   name: balancer
-  version: 1.0.0
+  version: 1.1.0
   description: >-
     An HTTP load balancer, on HAProxy. It spreads requests over every replica behind its outputs, leaves out
     those that fail their health check, and learns of replicas that come and go with no restart. A request
@@ -92,7 +92,14 @@ spec:
     changed: |
       haproxy -c -f /etc/haproxy/haproxy.cfg
       read -r pid </run/haproxy.pid
+      # The signal only asks for a reload. It has happened once the youngest worker is another.
+      read -r before <"/proc/$pid/task/$pid/children" || :
       kill -USR2 "$pid"
+      while kill -0 "$pid"; do
+        read -r workers <"/proc/$pid/task/$pid/children" || :
+        case " $before " in *" ${workers##* } "*) busybox sleep 0.1 ;; *) exit 0 ;; esac
+      done
+      exit 1
     stop: start-stop-daemon --stop --oknodo --name haproxy --retry USR1/5/KILL/5
     check: read -r pid </run/haproxy.pid && kill -0 "$pid"
   readiness: {terminal: in}

@@ -1,12 +1,13 @@
 apiVersion: gridwire.io/v1alpha1
 kind: ApplianceClass
-metadata: {name: log-collector-1.0.0}
+metadata: {name: log-collector-1.1.0}
 spec:
   name: log-collector
-  version: 1.0.0
+  version: 1.1.0
   description: >-
     Collects syslog messages, on rsyslog, in the file `messages` on its volume. A full file becomes `messages.1`,
     and so on up to `keep`.
+  maxReplicas: 1
   resources:
     cpu: {min: 50m, default: 100m, max: "16"}
     memory: {min: 128Mi, default: 192Mi, max: 8Gi}

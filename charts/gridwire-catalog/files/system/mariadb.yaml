@@ -1,12 +1,13 @@
 apiVersion: gridwire.io/v1alpha1
 kind: ApplianceClass
-metadata: {name: mariadb-1.0.0}
+metadata: {name: mariadb-1.1.0}
 spec:
   name: mariadb
-  version: 1.0.0
+  version: 1.1.0
   description: >-
     MariaDB 10.11. At each start it creates the user and the database if they are missing, and sets the
     password. root can log in only from inside the appliance.
+  maxReplicas: 1
   resources:
     cpu: {min: 100m, default: 500m, max: "64"}
     memory: {min: 384Mi, default: 512Mi, max: 512Gi}

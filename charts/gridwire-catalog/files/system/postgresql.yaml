@@ -1,13 +1,14 @@
 apiVersion: gridwire.io/v1alpha1
 kind: ApplianceClass
-metadata: {name: postgresql-1.0.0}
+metadata: {name: postgresql-1.1.0}
 spec:
   name: postgresql
-  version: 1.0.0
+  version: 1.1.0
   description: >-
     PostgreSQL 15. At each start it creates the user and the database if they are missing, and sets the
     password. The superuser can log in only from inside the appliance.
   delivery: live
+  maxReplicas: 1
   resources:
     cpu: {min: 100m, default: 500m, max: "64"}
     memory: {min: 256Mi, default: 512Mi, max: 512Gi}

@@ -1,12 +1,13 @@
 apiVersion: gridwire.io/v1alpha1
 kind: ApplianceClass
-metadata: {name: redis-1.0.0}
+metadata: {name: redis-1.1.0}
 spec:
   name: redis
-  version: 1.0.0
+  version: 1.1.0
   description: >-
     Redis 7. With a `data` volume it saves every write within a second, and refuses writes when half of the
     appliance's memory is full. Without one it is a cache: it saves nothing and evicts the least recently used keys.
+  maxReplicas: 1
   resources:
     cpu: {min: 50m, default: 100m, max: "16"}
     memory: {min: 128Mi, default: 256Mi, max: 512Gi}

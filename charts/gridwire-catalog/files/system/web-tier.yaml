@@ -1,9 +1,9 @@
 apiVersion: gridwire.io/v1alpha1
 kind: Assembly
-metadata: {name: web-tier-1.0.0}
+metadata: {name: web-tier-1.1.0}
 spec:
   name: web-tier
-  version: 1.0.0
+  version: 1.1.0
   description: >-
     A balancer in front of two to eight web servers. A server is added while they use over 75% of their CPU,
     and one is removed while they use under 20%.
@@ -23,10 +23,10 @@ spec:
     content: {description: The site's files. Without it the servers show a sample page.}
   members:
     lb:
-      class: balancer@1.0.0
+      class: balancer@1.1.0
       properties: {sticky: {from: sticky}}
     web:
-      class: web@1.0.0
+      class: web@1.1.0
       scaling: {min: 2, max: 8, slas: [{metric: cpu, low: 20, high: 75}]}
       properties:
         title: {from: title}

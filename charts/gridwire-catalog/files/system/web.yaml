@@ -1,9 +1,9 @@
 apiVersion: gridwire.io/v1alpha1
 kind: ApplianceClass
-metadata: {name: web-1.0.0}
+metadata: {name: web-1.1.0}
 spec:
   name: web
-  version: 1.0.0
+  version: 1.1.0
   description: >-
     A web server, on nginx and PHP. It serves the `content` volume. Without one it serves a sample page, which
     names the replica that answered and keeps visitors' notes in PostgreSQL. PHP code finds the `db` output
@@ -149,6 +149,8 @@ spec:
         env[GRIDWIRE_INSTANCE] = "{{ instance.name }}"
         env[SITE_TITLE] = $title
         {% if terminals.db.connected %}
+        ; A connection that a worker has kept is dead once the database has restarted.
+        php_admin_flag[pgsql.auto_reset_persistent] = on
         env[PGHOST] = db
         env[PGDATABASE] = $db_name
         env[PGUSER] = $db_user
