@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from gridwire.sandbox.agent import supported, validation
@@ -77,3 +79,13 @@ def test_cloning_from_another_namespace_needs_the_callers_rights(cluster, namesp
     with pytest.raises(ApiError, match="insufficient permissions"):
         tenant.apply(far, namespace.name)
     assert namespace.apply(far)
+
+
+def test_a_dry_run_is_checked_and_makes_nothing(namespace):
+    def dry_run(body):
+        return namespace.kubectl("create", "--dry-run=server", "-f-", input=json.dumps(body), check=False)
+
+    assert "RFC 1123" in dry_run(machine("a", mount("d", name="DB_ase"))).stderr
+    assert "less than 1MiB" in dry_run(data_volume("d", BLANK, "1Ki")).stderr
+    assert [dry_run(body).returncode for body in (machine("a"), data_volume("d", BLANK))] == [0, 0]
+    assert namespace.list("vm") == namespace.list("dv") == []

@@ -11,7 +11,7 @@ from gridwire.images.build import build_image
 from gridwire.model.recipe import Recipe
 from gridwire.sandbox.layout import NODE_ADDRESS
 from tests.support import console
-from tests.support.kubevirt import attachment, claim, config_map, data_volume, machine, manifest, mount
+from tests.support.kubevirt import attachment, config_map, data_volume, machine, manifest, mount
 
 IMAGE = "docker://registry.example/gridwire/linux:1.0.0"
 UUID = "5d307ca9-b3ef-428c-8861-06e72d69f223"
@@ -59,7 +59,12 @@ def guest(name, *volumes, devices=None, **spec):
 def lab(guest_cluster):
     build_image(IMAGE, Recipe())
     with contextlib.closing(guest_cluster.namespace()) as lab:
-        lab.apply(*networks(lab), config_map("notes", note="first"), claim("data"))
+        lab.apply(*networks(lab), config_map("notes", note="first"))
+        used = data_volume("used", {"blank": {}})
+        used["spec"]["storage"]["storageClassName"] = "sandbox-block"
+        lab.apply(used, *(data_volume(name, {"blank": {}}, immediate=True) for name in ("data", "grown")))
+        lab.wait_condition("dv", "grown")
+        lab.patch("pvc", "grown", {"spec": {"resources": {"requests": {"storage": "100Mi"}}}})
         lab.apply(data_volume("golden", {"registry": {"url": IMAGE}}, "1Gi", immediate=True))
         lab.apply(
             *(data_volume(name, {"pvc": {"namespace": lab.name, "name": "golden"}}, "1Gi") for name in HOSTS)
@@ -76,7 +81,7 @@ def lab(guest_cluster):
             domain={"firmware": {"uuid": UUID}},
         )
         probe = {"httpGet": {"port": 80}, "periodSeconds": 1, "timeoutSeconds": 30}
-        lab.apply(server, guest("left"), guest("right", readinessProbe=probe))
+        lab.apply(server, guest("left", mount("used"), mount("grown")), guest("right", readinessProbe=probe))
         for name, number in HOSTS.items():
             lab.shell(
                 name,
@@ -109,6 +114,12 @@ def test_the_guest_sees_its_identity_and_disks_in_order(lab):
     listing = "cat /sys/class/dmi/id/product_uuid; for d in /sys/block/vd*; do echo $(cat $d/serial) $(cat $d/ro); done"
     assert lab.shell("server", listing).splitlines() == [UUID, "frozen 1", "server 0", "data 0"]
     assert lab.shell("server", "cat /sys/block/vd[bc]/size").split() == [str(2**21), str(2**17)]
+
+
+def test_a_blank_block_volume_is_not_zeroed_and_a_grown_claim_keeps_its_overhead(lab):
+    assert lab.shell("left", "cat /sys/block/vd[bc]/size").split() == [str(64 * 2048), str(94 * 2048)]
+    firsts = "for d in b c; do busybox od -An -tx1 -N1 /dev/vd$d; done"
+    assert lab.shell("left", firsts).split() == ["a5", "00"]
 
 
 def test_dhcp_offers_the_masquerade_address_and_a_wires_static_one(lab):

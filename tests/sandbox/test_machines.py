@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.cluster import condition
-from tests.support.kubevirt import config_map, machine
+from tests.support.kubevirt import config_map, machine, manifest
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
@@ -101,5 +101,60 @@ def test_anti_affinity_holds_a_vm_back_until_its_rival_goes(namespace):
     namespace.wait_condition("vm", "a")
     namespace.apply(machine("b", **options))
     wait_status(namespace, "b", "ErrorUnschedulable")
+    namespace.delete("vm", "a")
+    namespace.wait_condition("vm", "b")
+
+
+def test_the_cause_of_a_failed_start_outlasts_the_vmi_only_as_an_event(namespace):
+    namespace.rules({"crash": True, "message": "no such device", "bootSeconds": 600})
+    namespace.apply(machine("slow"))
+    slow = namespace.wait_condition("vm", "slow", "Synchronized", "False")
+    assert condition(slow, "Synchronized")["message"] == "no such device"
+    assert slow["status"]["printableStatus"] == "Starting"
+
+    namespace.rules({"crash": True, "message": "no such disk", "bootSeconds": 0})
+    namespace.apply(machine("a"))
+    wait_status(namespace, "a", "CrashLoopBackOff")
+    assert "no such disk" not in str(namespace.get("vm", "a"))
+    told = {(e["involvedObject"]["name"], e["reason"], e["message"]) for e in namespace.list("events")}
+    assert ("a", "SyncFailed", "no such disk") in told
+    assert set(events(namespace)) == {"fail"}
+
+
+@pytest.mark.parametrize(
+    ("binding", "reason"), [("masquerade", None), ("bridge", "InterfaceNotLiveMigratable")]
+)
+def test_a_bridge_to_the_pod_network_prevents_migration(namespace, binding, reason):
+    devices = {"interfaces": [{"name": "pod", binding: {}}]}
+    namespace.apply(machine("a", devices=devices, networks=[{"name": "pod", "pod": {}}]))
+    migratable = condition(namespace.wait_condition("vm", "a"), "LiveMigratable")
+    assert (migratable["status"], migratable.get("reason")) == (str(not reason), reason)
+
+
+@pytest.mark.parametrize(
+    ("closed", "opened"),
+    [
+        ({"spec": {"unschedulable": True}}, {"spec": {"unschedulable": None}}),
+        tuple({"metadata": {"labels": {"kubevirt.io/schedulable": value}}} for value in ("false", "true")),
+    ],
+)
+def test_nothing_is_placed_on_a_closed_node(namespace, closed, opened):
+    namespace.patch("node", "node-1", closed)
+    try:
+        namespace.apply(machine("a"))
+        wait_status(namespace, "a", "ErrorUnschedulable")
+    finally:
+        namespace.patch("node", "node-1", opened)
+    namespace.wait_condition("vm", "a")
+
+
+def test_a_quota_counts_each_launcher_with_its_overhead(namespace):
+    hard = {"requests.memory": "512Mi", "limits.memory": "8Gi", "limits.cpu": "8"}
+    namespace.apply(manifest("v1", "ResourceQuota", "q", spec={"hard": hard}), machine("a"))
+    namespace.wait_condition("vm", "a")
+    namespace.apply(machine("b"))
+    refusal = condition(namespace.wait_condition("vm", "b", "Synchronized", "False"), "Synchronized")
+    assert refusal["reason"] == "FailedCreate"
+    assert "exceeded quota: q" in refusal["message"]
     namespace.delete("vm", "a")
     namespace.wait_condition("vm", "b")

@@ -6,7 +6,13 @@ _ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 
 
 def _crd(
-    api_version: str, kind: str, plural: str, short_names: list[str], status: bool = False, **columns: str
+    api_version: str,
+    kind: str,
+    plural: str,
+    short_names: list[str],
+    status: bool = False,
+    scope: str = "Namespaced",
+    **columns: str,
 ) -> Json:
     group, version = api_version.split("/")
     schema = {"type": "object", "required": ["spec"], "properties": {"spec": _ANYTHING, "status": _ANYTHING}}
@@ -26,7 +32,7 @@ def _crd(
         "metadata": {"name": f"{plural}.{group}"},
         "spec": {
             "group": group,
-            "scope": "Namespaced",
+            "scope": scope,
             "names": {"kind": kind, "plural": plural, "shortNames": short_names},
             "versions": [served],
         },
@@ -56,6 +62,7 @@ MINIMAL = [
     ),
     _crd("cdi.kubevirt.io/v1beta1", "DataVolume", "datavolumes", ["dv", "dvs"], True, Phase=".status.phase"),
     _crd("cdi.kubevirt.io/v1beta1", "DataSource", "datasources", ["das"]),
+    _crd("cdi.kubevirt.io/v1beta1", "StorageProfile", "storageprofiles", [], True, "Cluster"),
     _crd(
         "k8s.cni.cncf.io/v1",
         "NetworkAttachmentDefinition",

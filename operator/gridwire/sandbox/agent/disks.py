@@ -9,19 +9,20 @@ from pathlib import Path
 from gridwire import paths
 from gridwire.errors import GridwireError
 from gridwire.sandbox.agent import commands
+from gridwire.sandbox.agent.objects import MIB
 
 
 class NoDisks:
     """Without guests, volumes hold nothing."""
 
-    async def blank(self, volume: str, size: int) -> None:
+    async def blank(self, volume: str, size: int, zeroed: bool = True) -> None:
         pass
 
     async def load(self, volume: str, size: int, url: str) -> None:
         if (urllib.parse.urlsplit(url).hostname or "").endswith(".invalid"):
             raise GridwireError(f"Unable to connect to data source: {url}: no such host")
 
-    async def clone(self, volume: str, source: str) -> None:
+    async def clone(self, volume: str, size: int, source: str) -> None:
         pass
 
     def remove(self, volume: str) -> None:
@@ -36,8 +37,11 @@ class Disks(NoDisks):
     def path(self, volume: str) -> Path:
         return self._directory / f"{volume}.qcow2"
 
-    async def blank(self, volume: str, size: int) -> None:
+    async def blank(self, volume: str, size: int, zeroed: bool = True) -> None:
         await commands.run("qemu-img", "create", "-f", "qcow2", self.path(volume), size)
+        if not zeroed:
+            writes = (f"--cmd=write -P 0xa5 {offset} {MIB}" for offset in (0, size - MIB))
+            await commands.run("qemu-io", "-f", "qcow2", *writes, self.path(volume))
 
     async def load(self, volume: str, size: int, url: str) -> None:
         image = paths.stored_image(url).resolve()
@@ -56,8 +60,9 @@ class Disks(NoDisks):
             "qemu-img", "create", "-f", "qcow2", "-F", "qcow2", "-b", kept.name, self.path(volume), size
         )
 
-    async def clone(self, volume: str, source: str) -> None:
+    async def clone(self, volume: str, size: int, source: str) -> None:
         await asyncio.to_thread(shutil.copyfile, self.path(source), self.path(volume))
+        await self.grow(volume, size)
 
     async def grow(self, volume: str, size: int) -> None:
         if await virtual_size(self.path(volume)) < size:

@@ -1,10 +1,17 @@
-"""The Nodes and the StorageClass that a sandbox starts with."""
+"""The Nodes and StorageClasses that a sandbox starts with, and what CDI knows of their drivers."""
 
 import os
 
 from gridwire.model.kinds import Object
 from gridwire.sandbox.agent import objects
 from gridwire.sandbox.agent.objects import NODE, STORAGE_CLASS
+
+_FILES, _BLOCKS = "sandbox.gridwire.io", "block.sandbox.gridwire.io"
+CLAIM_PROPERTY_SETS = {
+    _FILES: [{"accessModes": ["ReadWriteOnce"], "volumeMode": "Filesystem"}],
+    _BLOCKS: [{"accessModes": [mode], "volumeMode": "Block"} for mode in ("ReadWriteMany", "ReadWriteOnce")],
+}
+DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 
 
 def node(number: int, guests: bool, kubelet_port: int) -> Object:
@@ -30,12 +37,10 @@ def node(number: int, guests: bool, kubelet_port: int) -> Object:
     return objects.new(NODE, name, {"labels": labels}, status=status)
 
 
-def storage_class() -> Object:
-    return objects.new(
-        STORAGE_CLASS,
-        "sandbox",
-        {"annotations": {"storageclass.kubernetes.io/is-default-class": "true"}},
-        provisioner="sandbox.gridwire.io",
-        volumeBindingMode="WaitForFirstConsumer",
-        allowVolumeExpansion=True,
-    )
+def storage_classes() -> list[Object]:
+    common: Object = {"volumeBindingMode": "WaitForFirstConsumer", "allowVolumeExpansion": True}
+    default = {"annotations": {DEFAULT_CLASS: "true"}}
+    return [
+        objects.new(STORAGE_CLASS, "sandbox", default, provisioner=_FILES, **common),
+        objects.new(STORAGE_CLASS, "sandbox-block", provisioner=_BLOCKS, **common),
+    ]

@@ -56,6 +56,8 @@ class Launcher(abc.ABC):
         self.agent_connected = False
         self.interfaces: list[Object] = []
         self.rule: Object | None = None
+        # KubeVirt goes on trying to start a guest for four minutes.
+        self.start_seconds: float = 2
         self.stopping = asyncio.Event()
         self._grace = asyncio.timeout(None)
         self.task = detached(self._supervise)
@@ -105,6 +107,11 @@ class Launcher(abc.ABC):
             _log.warning(
                 "%s/%s: %s", self.namespace, self.name, error, exc_info=not isinstance(error, GridwireError)
             )
+            if self.phase == "Scheduled":
+                self._record("fail")
+                await self.store.warn(self.vmi, "SyncFailed", self.problem)
+                self.changed()
+                await asyncio.sleep(self.start_seconds)
 
     def _finished(self, _: object) -> None:
         if self.phase == "Running":

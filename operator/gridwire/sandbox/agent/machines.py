@@ -103,7 +103,9 @@ class Machines:
         return vmi
 
     def _status(self, vm: Object, vmi: Object | None, failure: str = "") -> Object:
-        copied = objects.conditions(vmi)
+        # With no VMI, KubeVirt leaves what it copied from the last one.
+        stale = {kind: each for kind, each in objects.conditions(vm).items() if kind == "LiveMigratable"}
+        copied = objects.conditions(vmi) if vmi else stale
         reason = (
             ("GuestNotRunning", "Guest VM is not reported as running")
             if vmi

@@ -21,7 +21,7 @@ from gridwire.sandbox.agent.guests.guest import Guest
 from gridwire.sandbox.agent.guests.host import Host
 from gridwire.sandbox.agent.instances import Instances
 from gridwire.sandbox.agent.machines import Machines
-from gridwire.sandbox.agent.objects import DATA_SOURCE, NODE, POD, STORAGE_CLASS
+from gridwire.sandbox.agent.objects import DATA_SOURCE, NODE, POD, QUOTA, STORAGE_CLASS, STORAGE_PROFILE
 from gridwire.sandbox.agent.scheduler import Scheduler
 from gridwire.sandbox.agent.simulated import Simulated
 from gridwire.sandbox.agent.storage import Storage
@@ -37,7 +37,7 @@ _KINDS = (
     kinds.SECRET,
     kinds.ATTACHMENT,
 )
-_CLUSTER_KINDS = (DATA_SOURCE, NODE, STORAGE_CLASS)
+_CLUSTER_KINDS = (DATA_SOURCE, NODE, QUOTA, STORAGE_CLASS, STORAGE_PROFILE)
 _NETWORK_KINDS = (kinds.SERVICE, kinds.NETWORK_POLICY, kinds.WIRE_POLICY, NAMESPACE, POD)
 _SHUTDOWN_SECONDS = 30
 
@@ -88,7 +88,8 @@ async def _register(layout: Layout, kube: Client) -> None:
     port, options = layout.ports.agent, layout.options
     webhook = admission.configuration(f"https://127.0.0.1:{port}/admit", credentials.ca_bundle(layout))
     await kube.apply(admission.WEBHOOK, "", webhook, manager="sandbox")
-    await kube.apply(STORAGE_CLASS, "", inventory.storage_class(), manager="sandbox")
+    for storage_class in inventory.storage_classes():
+        await kube.apply(STORAGE_CLASS, "", storage_class, manager="sandbox")
     service, api_service = subresources.registration(port, credentials.ca_bundle(layout))
     await kube.apply(NAMESPACE, "", objects.new(NAMESPACE, "kubevirt"), manager="sandbox")
     await kube.apply(kinds.SERVICE, "kubevirt", service, manager="sandbox")

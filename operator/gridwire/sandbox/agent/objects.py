@@ -12,6 +12,9 @@ NODE = Kind("v1", "Node", "nodes")
 POD = Kind("v1", "Pod", "pods")
 STORAGE_CLASS = Kind("storage.k8s.io/v1", "StorageClass", "storageclasses")
 DATA_SOURCE = Kind("cdi.kubevirt.io/v1beta1", "DataSource", "datasources")
+STORAGE_PROFILE = Kind("cdi.kubevirt.io/v1beta1", "StorageProfile", "storageprofiles")
+QUOTA = Kind("v1", "ResourceQuota", "resourcequotas")
+EVENT = Kind("v1", "Event", "events")
 MIB = 2**20
 
 

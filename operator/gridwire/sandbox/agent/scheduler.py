@@ -2,17 +2,15 @@
 
 import collections
 import dataclasses
-import math
 from collections.abc import Iterator
 
 from gridwire.model.kinds import Object
-from gridwire.sandbox.agent import objects
-from gridwire.sandbox.agent.objects import MIB, NODE, dig
+from gridwire.sandbox.agent import objects, pods
+from gridwire.sandbox.agent.objects import NODE, dig
 from gridwire.sandbox.agent.store import Store
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
-_LAUNCHER_MEMORY = 268 * MIB
-_VCPUS_PER_CPU = 10
+_SCHEDULABLE = {"kubevirt.io/schedulable": "true"}
 
 
 class Unschedulable(Exception):
@@ -36,19 +34,6 @@ class Placement:
             *(("claim", self.namespace, claim) for claim in self.claims),
             *([("avoids", self.namespace)] if self.avoids else []),
         ]
-
-
-def _requests(spec: Object) -> dict[str, float]:
-    resources = dig(spec, "domain.resources")
-    cpu = dig(resources, "requests.cpu") or dig(resources, "limits.cpu")
-    memory = dig(resources, "requests.memory")
-    devices = dig(spec, "domain.devices.gpus", []) + dig(spec, "domain.devices.hostDevices", [])
-    return {
-        "cpu": objects.amount(cpu) if cpu else math.prod(objects.cpu_topology(spec)) / _VCPUS_PER_CPU,
-        "memory": (objects.amount(memory) if memory else objects.guest_memory(spec)) + _LAUNCHER_MEMORY,
-        "pods": 1,
-        **collections.Counter(device["deviceName"] for device in devices),
-    }
 
 
 def _tolerates(toleration: Object, taint: Object) -> bool:
@@ -76,7 +61,8 @@ class Scheduler:
             spec = vmi["spec"]
             avoids = dig(spec, f"affinity.podAntiAffinity.{_REQUIRED}", [])
             namespace, labels = vmi["metadata"]["namespace"], objects.launcher_labels(vmi)
-            placement = Placement(namespace, labels, _requests(spec), objects.claims(spec), avoids)
+            requests = pods.requests(spec) | {"pods": 1}
+            placement = Placement(namespace, labels, requests, objects.claims(spec), avoids)
             placement.node = self._choose(spec, placement)
             self._placements[objects.uid(vmi)] = placement
             for group in placement.groups():
@@ -128,9 +114,8 @@ class Scheduler:
             if taint["effect"] != "PreferNoSchedule" and not tolerated:
                 yield f"node(s) had untolerated taint {{{taint['key']}: {taint.get('value', '')}}}"
         terms = dig(spec, f"affinity.nodeAffinity.{_REQUIRED}.nodeSelectorTerms", [{}])
-        if not any(
-            objects.selects(term | {"matchLabels": spec.get("nodeSelector")}, labels) for term in terms
-        ):
+        selector = {"matchLabels": _SCHEDULABLE | dig(spec, "nodeSelector", {})}
+        if not any(objects.selects(term | selector, labels) for term in terms):
             yield "node(s) didn't match Pod's node affinity/selector"
         for resource, amount in new.requests.items():
             allocatable = objects.amount(dig(node, "status.allocatable", {}).get(resource, 0))

@@ -24,6 +24,9 @@ class Simulated(launcher.Launcher):
             | ({"mac": nic["macAddress"]} if "macAddress" in nic else {})
             for nic in dig(self.vmi, "spec.domain.devices.interfaces", [])
         ]
+        if rule.get("crash") and "message" in rule:
+            self.start_seconds = rule.get("bootSeconds", 1)
+            raise GridwireError(rule["message"])
         self.set_running()
         # A crash takes a moment, as it does in life, or the restarts would be a busy loop.
         if seconds := rule.get("bootSeconds", 1 if rule.get("crash") else 0):

@@ -1,48 +1,28 @@
 """DataVolumes and claims: what CDI, a CSI driver and claim protection do."""
 
-import hashlib
-import math
-
 from gridwire.errors import GridwireError
+from gridwire.kube.errors import ApiError, Conflict
 from gridwire.model.kinds import CLAIM, DATA_VOLUME, Object
-from gridwire.sandbox.agent import objects
+from gridwire.sandbox.agent import claims, inventory, objects
+from gridwire.sandbox.agent.claims import FOR_DATA_VOLUME, disk_name, disk_size
 from gridwire.sandbox.agent.disks import NoDisks
-from gridwire.sandbox.agent.objects import DATA_SOURCE, MIB, STORAGE_CLASS, dig
+from gridwire.sandbox.agent.objects import DATA_SOURCE, STORAGE_CLASS, STORAGE_PROFILE, dig
 from gridwire.sandbox.agent.scheduler import Scheduler
 from gridwire.sandbox.agent.store import Store
 
 _PROTECTION = "kubernetes.io/pvc-protection"
 _BIND_NOW = "cdi.kubevirt.io/storage.bind.immediate.requested"
-_FOR_DATA_VOLUME = "cdi.kubevirt.io/createdForDataVolume"
-# CDI asks for this much more than a disk's size, for the file system that holds it.
-_OVERHEAD = 1.06
-_IMPORT_RETRY_SECONDS = 2
+_ADOPT = "cdi.kubevirt.io/allowClaimAdoption"
+_POPULATED_FOR = "cdi.kubevirt.io/storage.populatedFor"
+_PREPOPULATED = "cdi.kubevirt.io/storage.prePopulated"
+_RETRY_SECONDS = 2
+# The reasons that CDI puts into the Bound condition. `Error` goes into Running, and the rest are only Events.
+_UNBOUND = ("ErrClaimNotValid", "ErrExceededQuota", "CloneWithoutSource", "CloneValidationFailed")
 
 
 class _Unfinished(Exception):
     def __init__(self, phase: str, reason: str = "", message: str = "") -> None:
         self.phase, self.reason, self.message = phase, reason, message
-
-
-def _requested(claim: Object) -> float:
-    return objects.amount(claim["spec"]["resources"]["requests"]["storage"])
-
-
-def disk_name(claim: Object) -> str:
-    """A restored claim finds its disk by volumeName. No other claim can, whatever volumeName it gives."""
-    namespace, name = objects.address(claim)
-    volume = claim["spec"].get("volumeName") or _volume_name(claim)
-    return f"{namespace}.{name[:100]}.{hashlib.sha256(f'{name}/{volume}'.encode()).hexdigest()[:16]}"
-
-
-def _volume_name(claim: Object) -> str:
-    return f"pvc-{objects.uid(claim)}"
-
-
-def disk_size(claim: Object) -> int:
-    """What the guest sees of a claim."""
-    padded = _FOR_DATA_VOLUME in objects.annotations(claim) and claim["spec"].get("volumeMode") != "Block"
-    return int(_requested(claim) / (_OVERHEAD if padded else 1) / MIB + 1e-6) * MIB
 
 
 def clone_source(store: Store, namespace: str, spec: Object) -> tuple[str, str] | None:
@@ -64,6 +44,19 @@ class Storage:
         self._cloning = cloning
         store.reconcile(DATA_VOLUME, self._reconcile)
         store.reconcile(CLAIM, self._reconcile)
+        store.reconcile(STORAGE_CLASS, self._profile)
+
+    async def _profile(self, _namespace: str, name: str) -> None:
+        if not (storage_class := self._store.get(STORAGE_CLASS, "", name)):
+            return
+        if not (profile := self._store.get(STORAGE_PROFILE, "", name)):
+            blank = objects.new(STORAGE_PROFILE, name, objects.child_metadata(storage_class, {}), spec={})
+            profile = await self._store.create(STORAGE_PROFILE, "", blank)
+        driver = storage_class["provisioner"]
+        status = {"storageClass": name, "provisioner": driver, "cloneStrategy": "csi-clone"}
+        if sets := dig(profile, "spec.claimPropertySets") or inventory.CLAIM_PROPERTY_SETS.get(driver):
+            status["claimPropertySets"] = sets
+        await self._store.set_status(STORAGE_PROFILE, profile, status)
 
     async def _reconcile(self, namespace: str, name: str) -> None:
         claim, volume = self._store.get(CLAIM, namespace, name), self._store.get(DATA_VOLUME, namespace, name)
@@ -74,14 +67,21 @@ class Storage:
             volume = None
         try:
             if volume and not claim:
-                claim = await self._store.create(CLAIM, namespace, self._claim_for(volume))
+                claim = await self._create_claim(volume)
+            elif volume and claim and _adopts(volume, claim):
+                owners = objects.child_metadata(volume, {})["ownerReferences"]
+                owners += dig(claim, "metadata.ownerReferences", [])
+                metadata = claim["metadata"] | {"ownerReferences": owners}
+                claim = await self._store.replace(CLAIM, claim | {"metadata": metadata})
             if claim:
                 await self._bind(claim, volume if volume and objects.owned_by(claim, volume) else None)
             progress = _Unfinished("Succeeded")
         except _Unfinished as unfinished:
             progress = unfinished
         if volume:
-            await self._store.set_status(DATA_VOLUME, volume, _volume_status(volume, progress))
+            if progress.reason:
+                await self._store.warn(volume, progress.reason, progress.message)
+            await self._store.set_status(DATA_VOLUME, volume, _volume_status(volume, claim, progress))
 
     async def _release(self, claim: Object) -> None:
         key = objects.address(claim)
@@ -93,33 +93,69 @@ class Storage:
         if set(dig(claim, "metadata.finalizers", [])) <= {_PROTECTION}:
             self._disks.remove(disk_name(claim))
 
+    async def _create_claim(self, volume: Object) -> Object:
+        if _PREPOPULATED in objects.annotations(volume):
+            raise _Unfinished("Pending")
+        try:
+            return await self._store.create(CLAIM, volume["metadata"]["namespace"], self._claim_for(volume))
+        except Conflict:
+            raise
+        except ApiError as error:
+            self._store.queue.again_in(_RETRY_SECONDS)
+            # CDI only logs any other refusal.
+            reason = "ErrExceededQuota" if "exceeded quota:" in str(error) else ""
+            raise _Unfinished("Pending", reason, str(error)) from error
+
     def _claim_for(self, volume: Object) -> Object:
         namespace, name = objects.address(volume)
-        spec = {"accessModes": ["ReadWriteOnce"]} | dig(volume, "spec.pvc", volume["spec"].get("storage"))
-        size = dig(spec, "resources.requests.storage")
-        if source := clone_source(self._store, namespace, volume["spec"]):
-            size = size or self._idle_source(source)["spec"]["resources"]["requests"]["storage"]
         metadata = objects.child_metadata(volume, volume)
-        metadata["labels"]["app"] = "containerized-data-importer"
-        metadata["annotations"][_FOR_DATA_VOLUME] = objects.uid(volume)
-        if dig(volume, "spec.storage.resources.requests.storage") and spec.get("volumeMode") != "Block":
-            size = str(math.ceil(math.ceil(objects.amount(size) / MIB) * MIB * _OVERHEAD))
-        return objects.new(CLAIM, name, metadata, spec=spec | {"resources": {"requests": {"storage": size}}})
+        metadata["labels"].setdefault("app", "containerized-data-importer")
+        metadata["annotations"][FOR_DATA_VOLUME] = objects.uid(volume)
+        spec = dict(volume["spec"].get("pvc") or self._completed(volume["spec"]["storage"]))
+        claim = objects.new(CLAIM, name, metadata, spec=spec)
+        source = clone_source(self._store, namespace, volume["spec"])
+        size = dig(spec, "resources.requests.storage")
+        if not size and source:
+            size = str(claims.padded(disk_size(self._idle_source(source)), claim))
+        elif "storage" in volume["spec"]:
+            size = str(claims.padded(objects.amount(size), claim))
+        spec["resources"] = {"requests": {"storage": size}}
+        if source:
+            _check_fit(claim, self._source(source))
+        return claim
+
+    def _completed(self, storage: Object) -> Object:
+        classes = sorted(
+            self._store.all(STORAGE_CLASS), key=lambda each: each["metadata"]["creationTimestamp"]
+        )
+        for each in reversed(classes):
+            if objects.annotations(each).get(inventory.DEFAULT_CLASS) == "true":
+                storage = {"storageClassName": each["metadata"]["name"]} | storage
+        name = storage.get("storageClassName", "")
+        profile = self._store.get(STORAGE_PROFILE, "", name)
+        if self._store.get(STORAGE_CLASS, "", name) and not dig(profile, "status"):
+            raise _Unfinished("Pending")
+        try:
+            return claims.with_modes(storage, profile)
+        except GridwireError as error:
+            raise _Unfinished("", "ErrClaimNotValid", str(error)) from error
 
     async def _bind(self, claim: Object, volume: Object | None) -> None:
         if not claim["spec"].get("volumeName"):
-            self._await_consumer(claim, volume)
+            await self._await_consumer(claim, volume)
             await self._fill(disk_name(claim), claim, volume)
-            spec = claim["spec"] | {"volumeName": _volume_name(claim)}
+            spec = claim["spec"] | {"volumeName": claims.volume_name(claim)}
             claim = await self._store.replace(CLAIM, claim | {"spec": spec})
         capacity = {"storage": claim["spec"]["resources"]["requests"]["storage"]}
         status = {"phase": "Bound", "accessModes": claim["spec"]["accessModes"], "capacity": capacity}
         await self._store.set_status(CLAIM, claim, status)
 
-    def _await_consumer(self, claim: Object, volume: Object | None) -> None:
+    async def _await_consumer(self, claim: Object, volume: Object | None) -> None:
         name = claim["spec"].get("storageClassName", "")
         if not (storage_class := self._store.get(STORAGE_CLASS, "", name)):
-            raise _Unfinished("Pending", "Pending", f'storageclass "{name}" not found')
+            message = f'storageclass.storage.k8s.io "{name}" not found'
+            await self._store.warn(claim, "ProvisioningFailed", message)
+            raise _Unfinished("Pending")
         eager = storage_class["volumeBindingMode"] == "Immediate" or _BIND_NOW in objects.annotations(volume)
         if not eager and not self._scheduler.users(*objects.address(claim)):
             raise _Unfinished("WaitForFirstConsumer")
@@ -130,49 +166,71 @@ class Storage:
             try:
                 await self._disks.load(name, disk_size(claim), url)
             except GridwireError as error:
-                self._store.queue.again_in(_IMPORT_RETRY_SECONDS)
+                self._store.queue.again_in(_RETRY_SECONDS)
                 raise _Unfinished("ImportInProgress", "Error", str(error)) from error
         elif source := clone_source(self._store, namespace, spec):
             await self._clone(name, claim, source)
         elif sibling := dig(claim, "spec.dataSource.name"):
             await self._clone(name, claim, (namespace, sibling))
         else:
-            await self._disks.blank(name, disk_size(claim))
+            await self._disks.blank(name, disk_size(claim), zeroed=not claims.is_block(claim))
 
     async def _clone(self, name: str, claim: Object, key: tuple[str, str]) -> None:
         source = self._idle_source(key)
-        if disk_size(claim) < disk_size(source):
-            message = "target resources requests storage size is smaller than the source"
-            raise _Unfinished("CloneScheduled", "CloneValidationFailed", message)
+        _check_fit(claim, source)
         self._cloning.append(key)
         try:
-            await self._disks.clone(name, disk_name(source))
+            await self._disks.clone(name, disk_size(claim), disk_name(source))
         finally:
             self._cloning.remove(key)
             self._store.queue.changed(("clone", *key))
 
-    def _idle_source(self, key: tuple[str, str]) -> Object:
-        source, named = self._store.get(CLAIM, *key), "/".join(key)
+    def _source(self, key: tuple[str, str]) -> Object:
+        source = self._store.get(CLAIM, *key)
         if not source or objects.deleting(source):
-            raise _Unfinished("CloneScheduled", "CloneWithoutSource", f"The source pvc {named} doesn't exist")
+            raise _Unfinished("", "CloneWithoutSource", f"The source pvc {key[1]} doesn't exist")
+        return source
+
+    def _idle_source(self, key: tuple[str, str]) -> Object:
+        source = self._source(key)
         if dig(source, "status.phase") != "Bound":
-            raise _Unfinished("CloneScheduled", "Pending", f"The source pvc {named} is not populated")
+            raise _Unfinished("CloneScheduled")
         if any(user.claims[key[1]] for user in self._scheduler.users(*key)):
-            raise _Unfinished("CloneScheduled", "CloneSourceInUse", f"A pod is using {named}")
+            message = f"a pod in {key[0]} is using PersistentVolumeClaim {key[1]}"
+            raise _Unfinished("CloneScheduled", "CloneSourceInUse", message)
         return source
 
 
-def _volume_status(volume: Object, progress: _Unfinished) -> Object:
-    done = progress.phase == "Succeeded"
-    return {
+def _check_fit(claim: Object, source: Object) -> None:
+    if disk_size(claim) < disk_size(source):
+        message = "The clone doesn't meet the validation requirements: "
+        message += "target resources requests storage size is smaller than the source"
+        raise _Unfinished("", "CloneValidationFailed", message)
+
+
+def _adopts(volume: Object, claim: Object) -> bool:
+    notes = objects.annotations(volume) | objects.annotations(claim)
+    controlled = any(owner.get("controller") for owner in dig(claim, "metadata.ownerReferences", []))
+    if controlled or notes.get(FOR_DATA_VOLUME) == objects.uid(volume):
+        return False
+    return notes.get(_ADOPT) == "true" or notes.get(_POPULATED_FOR) == objects.address(volume)[1]
+
+
+def _volume_status(volume: Object, claim: Object | None, progress: _Unfinished) -> Object:
+    name, done = volume["metadata"]["name"], progress.phase == "Succeeded"
+    cause = (progress.reason, progress.message)
+    state = "Bound" if done else "Pending"
+    bound = (state, f"PVC {name} {state}") if claim else ("NotFound", "No PVC found")
+    unbound = cause if progress.reason in _UNBOUND else ()
+    running = cause if progress.reason == "Error" else ("Completed" if done else "",)
+    status = {
         "phase": progress.phase,
-        "claimName": volume["metadata"]["name"],
+        "claimName": claim and name,
         "progress": "100.0%" if done else "N/A",
         "conditions": [
-            objects.condition(volume, "Bound", done, "Bound" if done else "Pending"),
-            objects.condition(volume, "Ready", done),
-            objects.condition(
-                volume, "Running", False, "Completed" if done else progress.reason, progress.message
-            ),
+            objects.condition(volume, "Bound", done, *(unbound or bound)),
+            objects.condition(volume, "Ready", done, *unbound),
+            objects.condition(volume, "Running", False, *running),
         ],
     }
+    return {field: value for field, value in status.items() if value}

@@ -4,6 +4,7 @@ import asyncio
 import collections
 import contextlib
 import contextvars
+import hashlib
 import logging
 from collections.abc import Awaitable, Callable, Hashable, Iterable
 
@@ -134,6 +135,25 @@ class Store:
             with contextlib.suppress(NotFound):
                 await self.kube.delete(kind, *objects.address(body), uid=objects.uid(body))
 
+    async def warn(self, body: Object, reason: str, message: str) -> None:
+        """Records a Warning Event, once however often it is asked to."""
+        namespace, name = objects.address(body)
+        subject = {"namespace": namespace, "name": name, "uid": body["metadata"].get("uid")}
+        digest = hashlib.sha256(f"{subject}{reason}{message}".encode()).hexdigest()[:16]
+        event = objects.new(
+            objects.EVENT,
+            f"{name[:200].rstrip('.-')}.{digest}",
+            involvedObject=subject | {"apiVersion": body["apiVersion"], "kind": body["kind"]},
+            type="Warning",
+            reason=reason,
+            message=message,
+            count=1,
+            firstTimestamp=objects.timestamp(),
+            lastTimestamp=objects.timestamp(),
+        )
+        with contextlib.suppress(KubeError):
+            await self.kube.create(objects.EVENT, namespace, event)
+
     def _written(self, kind: Kind, body: Object) -> Object:
         # A reply that the watch has overtaken could bring a deleted object back.
         if _version(body) > self._watched_to[kind]:
@@ -146,6 +166,7 @@ class Store:
         if known and _version(known) >= _version(body) + gone:
             return
         body["metadata"].pop("managedFields", None)
+        body |= {"apiVersion": kind.api_version, "kind": kind.name}
         if gone:
             self._objects[kind].pop(key, None)
         else:

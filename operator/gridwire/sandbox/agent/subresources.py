@@ -7,8 +7,7 @@ from aiohttp import WSMsgType, web
 from aiohttp.typedefs import Handler
 
 from gridwire.model.kinds import SERVICE, VM, VMI, Kind, Object
-from gridwire.sandbox.agent import machines, objects, relay
-from gridwire.sandbox.agent.guests import pods
+from gridwire.sandbox.agent import machines, objects, pods, relay
 from gridwire.sandbox.agent.guests.guest import Guest
 from gridwire.sandbox.agent.guests.network import Pod
 from gridwire.sandbox.agent.instances import Instances

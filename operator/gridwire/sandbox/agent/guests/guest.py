@@ -12,9 +12,9 @@ from typing import Any
 
 from gridwire.errors import GridwireError
 from gridwire.model.kinds import Object
-from gridwire.sandbox.agent import objects, relay
+from gridwire.sandbox.agent import objects, pods, relay
 from gridwire.sandbox.agent.disks import Disks
-from gridwire.sandbox.agent.guests import pods, probes, qemu
+from gridwire.sandbox.agent.guests import probes, qemu
 from gridwire.sandbox.agent.guests.bindings import Bindings
 from gridwire.sandbox.agent.guests.media import Media
 from gridwire.sandbox.agent.guests.network import Pod, PodNetwork

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gridwire.errors import GridwireError
 from gridwire.model.kinds import CLAIM, Object
-from gridwire.sandbox.agent import commands, launcher, objects, storage
+from gridwire.sandbox.agent import claims, commands, launcher, objects
 from gridwire.sandbox.agent.disks import Disks
 from gridwire.sandbox.agent.objects import dig
 from gridwire.sandbox.agent.store import Store
@@ -86,8 +86,8 @@ class Media:
                 raise GridwireError(f"disk {disk['name']} is writable, but its claim is mounted read-only")
             if not (claim := self._store.get(CLAIM, self._namespace, name)):
                 raise GridwireError(f"claim {name} has gone")
-            await self._disks.grow(storage.disk_name(claim), storage.disk_size(claim))
-            return Drive(disk, self._disks.path(storage.disk_name(claim)), "qcow2")
+            await self._disks.grow(claims.disk_name(claim), claims.grown_size(claim))
+            return Drive(disk, self._disks.path(claims.disk_name(claim)), "qcow2")
         if "emptyDisk" in volume:
             size = int(objects.amount(volume["emptyDisk"]["capacity"]))
             await commands.run("qemu-img", "create", "-f", "qcow2", file, size)

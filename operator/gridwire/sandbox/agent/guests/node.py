@@ -3,8 +3,7 @@
 import contextlib
 import functools
 
-from gridwire.sandbox.agent import relay
-from gridwire.sandbox.agent.guests import pods
+from gridwire.sandbox.agent import pods, relay
 from gridwire.sandbox.agent.guests.host import Host
 from gridwire.sandbox.agent.guests.network import Pod, PodNetwork
 from gridwire.sandbox.agent.guests.publishing import Publisher
