@@ -11,8 +11,13 @@ image:
 wires: bridge
 # Where the addresses on wires come from. They are never routed.
 wireRange: 198.18.0.0/15
-# Lets an upgrade change wires or wireRange while Applications exist, which restarts their instances.
+# With ovn wires, the MTU that OVN-Kubernetes is set to. Guests whose NICs are not virtio cannot learn it.
+ovnMtu: 1400
+# Lets an upgrade change wires, wireRange or ovnMtu while Applications exist, which restarts their instances.
 allowRestarts: false
+
+# The IPv4 ranges of the cluster's pods, Services and nodes. An external host's name opens no address in them.
+clusterRanges: []
 
 # Namespaces whose classes and disks every application may use. Missing ones are created.
 catalogs: [system]

@@ -5,10 +5,20 @@ import shutil
 
 import pytest
 
+from gridwire.controller.command import command
 from gridwire.model.files import read_manifests
 from gridwire.sandbox import bootstrap
 from scripts import chart_copies
-from tests.deploy.support import CHARTS, ROOT, editable_copy, helm, only, refusal, rendered
+from tests.deploy.support import (
+    CHARTS,
+    ROOT,
+    container_arguments,
+    editable_copy,
+    helm,
+    only,
+    refusal,
+    rendered,
+)
 
 OPERATOR, CATALOG = CHARTS / "gridwire", CHARTS / "gridwire-catalog"
 
@@ -100,6 +110,16 @@ def test_a_confined_release_has_nothing_cluster_wide_but_its_namespaces():
     assert {"--namespace=team", "--no-catalogs"} <= set(container["args"])
 
 
+def test_the_operator_takes_the_clusters_network_from_the_chart():
+    objects = rendered(OPERATOR, "--set=wires=ovn,ovnMtu=8901,clusterRanges={10.244.0.0/16,10.96.0.0/12}")
+    arguments = container_arguments(only(objects, "Deployment"), POD_NAME="gridwire-0")
+
+    options = command.make_context("operator", arguments).params
+
+    assert options["ovn_mtu"] == 8901
+    assert list(map(str, options["cluster_ranges"])) == ["10.244.0.0/16", "10.96.0.0/12"]
+
+
 def test_the_service_monitor_leads_to_the_operators_port(defaults):
     assert "ServiceMonitor" not in {each["kind"] for each in defaults}
     objects = rendered(
@@ -121,6 +141,8 @@ def test_the_service_monitor_leads_to_the_operators_port(defaults):
     ("chart", "setting", "named"),
     [
         ("gridwire", "wires=macvlan", "wires"),
+        ("gridwire", "ovnMtu=100", "ovnMtu"),
+        ("gridwire", "clusterRanges={10.0.0.1}", "clusterRanges"),
         ("gridwire", "replicaCount=3", "replicaCount"),
         ("gridwire", "catalogs={My_Catalog}", "catalogs"),
         ("gridwire", "image.repository=images.test/operator:1", "repository"),

@@ -169,16 +169,17 @@ def test_a_catalog_keeps_its_versions_through_upgrade_and_rollback(site, demo, u
         classes = Namespace(site, "system").list("gwclass")
         return [each["spec"]["version"] for each in classes if each["spec"]["name"] == "web"]
 
+    shipped = web_versions()
     newer = editable_copy("gridwire-catalog", tmp_path)
     web = newer / "files/system/web.yaml"
-    web.write_text(web.read_text().replace("1.0.0", "1.1.0"))
+    web.write_text(web.read_text().replace(shipped[-1], "9.0.0"))
 
     helm("upgrade", *CATALOG, newer, REGISTRY, cluster=site)
-    assert web_versions() == ["1.0.0", "1.1.0"]
-    demo.wait(lambda: "system/web@1.1.0" in str(demo.get("gwapp", "demo")["status"]["notes"]), "the note")
+    assert web_versions() == [*shipped, "9.0.0"]
+    demo.wait(lambda: "system/web@9.0.0" in str(demo.get("gwapp", "demo")["status"]["notes"]), "the note")
 
     helm("rollback", *CATALOG, cluster=site)
-    assert web_versions() == ["1.0.0", "1.1.0"]
+    assert web_versions() == [*shipped, "9.0.0"]
 
 
 def test_upgrades_that_would_restart_instances_need_consent(site, demo, undisturbed):
@@ -186,6 +187,7 @@ def test_upgrades_that_would_restart_instances_need_consent(site, demo, undistur
     moving = ("upgrade", *CATALOG, CHARTS / "gridwire-catalog", "--set=registry=elsewhere.test")
 
     assert "wires: going from bridge to ovn" in refusal(*rewiring, cluster=site)
+    assert "ovnMtu: going from 1400 to 1342" in refusal(*rewiring, "--set=ovnMtu=1342", cluster=site)
     assert "web-1.0.0" in refusal(*moving, cluster=site)
     for upgrade in (rewiring, moving):
         helm(*upgrade, "--set=allowRestarts=true", "--dry-run=server", cluster=site)
@@ -194,14 +196,16 @@ def test_upgrades_that_would_restart_instances_need_consent(site, demo, undistur
 def test_a_pattern_pack_installs_only_with_its_prerequisites(site):
     install = ("install", "webapp", CHARTS / "gridwire-webapp", "--namespace=webapp")
     system, pack = Namespace(site, "system"), Namespace(site, "webapp")
-    collector = system.get("gwclass", "log-collector-1.0.0")
-    system.delete("gwclass", "log-collector-1.0.0")
+    collectors = [each for each in system.list("gwclass") if each["spec"]["name"] == "log-collector"]
+    for collector in collectors:
+        system.delete("gwclass", collector["metadata"]["name"])
 
     assert "this catalog needs system/log-collector. Install" in refusal(*install, cluster=site)
     assert pack.list("gwasm") == []
 
-    del collector["metadata"]["resourceVersion"]
-    system.kubectl("create", "--field-manager=helm", "--filename=-", input=json.dumps(collector))
+    for collector in collectors:
+        del collector["metadata"]["resourceVersion"]
+        system.kubectl("create", "--field-manager=helm", "--filename=-", input=json.dumps(collector))
     helm(*install, cluster=site)
     with contextlib.closing(site.namespace()) as namespace:
         name = namespace.apply(ROOT / "examples/pattern.yaml")["metadata"]["name"]

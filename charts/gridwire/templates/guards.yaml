@@ -7,9 +7,11 @@
 {{- $published := lookup "v1" "ConfigMap" .Release.Namespace "gridwire-settings" }}
 {{- if and $published (not .Values.allowRestarts) (.Capabilities.APIVersions.Has "gridwire.io/v1alpha1/Application") }}
 {{- $settings := dig "data" "settings.json" "{}" $published | fromJson }}
-{{- range $value, $setting := dict "wires" "wires" "wireRange" "wire_range" }}
-{{- $before := get $settings $setting }}
-{{- $after := get $.Values $value }}
+{{- $guarded := dict "wires" "wires" "wireRange" "wire_range" }}
+{{- if and (eq .Values.wires "ovn") .Values.ovnMtu }}{{ $_ := set $guarded "ovnMtu" "ovn_mtu" }}{{ end }}
+{{- range $value, $setting := $guarded }}
+{{- $before := get $settings $setting | toString }}
+{{- $after := get $.Values $value | toString }}
 {{- if and $before (ne $before $after) (lookup "gridwire.io/v1alpha1" "Application" "" "").items }}
 {{- fail (printf "%s: going from %s to %s restarts wired instances. Set %s=%s to leave them running, or allowRestarts=true" $value $before $after $value $before) }}
 {{- end }}

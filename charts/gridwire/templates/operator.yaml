@@ -49,6 +49,12 @@ spec:
         - --kubevirt-namespace={{ .Values.kubevirtNamespace }}
         - --wires={{ .Values.wires }}
         - --wire-range={{ .Values.wireRange }}
+        {{- with .Values.ovnMtu }}
+        - --ovn-mtu={{ . }}
+        {{- end }}
+        {{- range .Values.clusterRanges }}
+        - --cluster-range={{ . }}
+        {{- end }}
         - --log-level={{ .Values.logLevel }}
         {{- range .Values.catalogs }}
         - --catalog={{ . }}
