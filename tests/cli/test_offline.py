@@ -1,5 +1,9 @@
 import itertools
 import json
+import pkgutil
+import re
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import jsonschema
@@ -7,6 +11,8 @@ import pytest
 import yaml
 
 from gridwire import paths
+from gridwire.cli import commands
+from gridwire.cli.main import main
 from tests.cli.running import appliance, as_text, manifest
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -60,6 +66,15 @@ def test_mermaid_has_every_member_and_wire(offline):
     assert wires == set(itertools.pairwise(["www", "gateway", "balancer", "web", "database"]))
 
 
+def bounds(shape):
+    """The least and the most, in x and in y."""
+    if points := shape.get("points"):
+        axes = zip(*(map(float, point.split(",")) for point in points.split()), strict=True)
+        return [(min(axis), max(axis)) for axis in axes]
+    axes = [(float(shape.get(f"c{axis}")), float(shape.get(f"r{axis}"))) for axis in "xy"]
+    return [(centre - radius, centre + radius) for centre, radius in axes]
+
+
 def test_svg_draws_cycles_networks_and_outside_hosts_with_no_box_on_another(offline):
     terminals = {"in": {"direction": "input"}} | {name: {"direction": "output"} for name in ("x", "z", "far")}
     connections = [{"from": f"{a}.x", "to": f"{b}.in"} for a, b in ("ab", "bc", "ca")] + [
@@ -77,18 +92,26 @@ def test_svg_draws_cycles_networks_and_outside_hosts_with_no_box_on_another(offl
     )
     text = as_text(appliance("box", terminals=terminals), application)
     picture = ElementTree.fromstring(offline("graph", "-o", "svg", "-f", "-", input=text).stdout)
-    assert {*"abcd", "lan", "db.example"} <= {each.text for each in picture.findall(f"{SVG}text")}
-    assert len(picture.findall(f"{SVG}path")) == len(connections)
-    boxes = [
-        [float(each.get(key)) for key in ("x", "y", "width", "height")]
-        for each in picture.findall(f"{SVG}rect[@x]")
-    ]
+    assert {*"abcd", "lan", "db.example"} <= {each.text for each in picture.iter(f"{SVG}text")}
+    assert len(picture.findall(f".//{SVG}g[@class='edge']")) == len(connections)
+    boxes = [bounds(node[1]) for node in picture.findall(f".//{SVG}g[@class='node']")]
     assert len(boxes) == 6
-    for (x, y, width, height), (other_x, other_y, _, _) in itertools.combinations(boxes, 2):
-        assert abs(x - other_x) >= width or abs(y - other_y) >= height
-    assert all(
-        x + w <= float(picture.get("width")) and y + h <= float(picture.get("height")) for x, y, w, h in boxes
-    )
+    for one, other in itertools.combinations(boxes, 2):
+        assert any(a[1] <= b[0] or b[1] <= a[0] for a, b in zip(one, other, strict=True))
+    # Graphviz draws upwards from the bottom left.
+    *_, width, height = map(float, picture.get("viewBox").split())
+    assert all(x[0] >= 0 and x[1] <= width and y[0] >= -height and y[1] <= 0 for x, y in boxes)
+
+
+def test_help_lists_every_verb_as_it_describes_itself_and_imports_none():
+    modules = {module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__)}
+    assert commands.SUMMARIES.keys() == modules
+    for verb, summary in commands.SUMMARIES.items():
+        assert main.get_command(None, verb).help.startswith(summary.rstrip("."))
+    command = [sys.executable, "-X", "importtime", "-m", "gridwire", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "Restart instances" in result.stdout
+    assert not re.search(r"kubernetes|pydantic|aiohttp", result.stderr)
 
 
 def test_graph_wants_one_application(offline):

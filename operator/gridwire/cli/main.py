@@ -1,8 +1,7 @@
 """The `gridwire` and `kubectl gridwire` entry point."""
 
 import importlib
-import pkgutil
-from pathlib import Path
+import keyword
 from typing import Any
 
 import click
@@ -16,19 +15,18 @@ class LazyVerbs(click.Group):
     """Imports only the verb that runs, which keeps `--help` and completion quick."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__))
+        return sorted(commands.SUMMARIES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in commands.SUMMARIES:
             return None
-        command: click.Command = importlib.import_module(
-            f"{commands.__name__}.{_source(cmd_name).stem}"
-        ).command
+        module = f"{cmd_name}_" if keyword.iskeyword(cmd_name) else cmd_name
+        command: click.Command = importlib.import_module(f"{commands.__name__}.{module}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl([(verb, _summary(verb)) for verb in self.list_commands(ctx)])
+            formatter.write_dl(sorted(commands.SUMMARIES.items()))
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         startup.trim()
@@ -40,15 +38,6 @@ class LazyVerbs(click.Group):
         except GridwireError as error:
             click.echo(str(error), err=True)
             ctx.exit(1)
-
-
-def _source(verb: str) -> Path:
-    # `import` is a keyword, so its module ends in an underscore.
-    return Path(commands.__path__[0], "import_.py" if verb == "import" else f"{verb}.py")
-
-
-def _summary(verb: str) -> str:
-    return _source(verb).read_text(encoding="utf-8").partition("\n")[0].strip('"')
 
 
 @click.group(cls=LazyVerbs, context_settings={"help_option_names": ["-h", "--help"]})

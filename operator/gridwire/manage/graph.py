@@ -1,4 +1,4 @@
-"""An application's wiring as a graph, and that as Mermaid."""
+"""An application's wiring as a graph, and that as Mermaid or SVG."""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -68,3 +68,25 @@ def mermaid(graph: Graph) -> str:
             *(f'  {ids[edge.source]} -->|"{edge.label}"| {ids[edge.target]}' for edge in graph.edges),
         ]
     )
+
+
+_LOOKS = {
+    "member": {"shape": "box", "fillcolor": "#e6f0fa", "color": "#2f6fab"},
+    "network": {"shape": "hexagon", "fillcolor": "#eef7e8", "color": "#4c8a2f"},
+    "outside": {"shape": "ellipse", "fillcolor": "#f5f5f5", "color": "#7b8794"},
+}
+
+
+def svg(graph: Graph) -> str:
+    """Clients on the left, their servers on the right."""
+    import pygraphviz
+
+    drawing = pygraphviz.AGraph(name=graph.title, directed=True, strict=False, rankdir="LR")
+    drawing.node_attr.update(style="filled", fontname="monospace", fontsize=11)
+    drawing.edge_attr.update(color="#7b8794", fontname="monospace", fontsize=9)
+    ids = {node: f"n{number}" for number, node in enumerate(graph.nodes)}
+    for node in graph.nodes:
+        drawing.add_node(ids[node], label=rf"{node.title}\n{node.caption}", **_LOOKS[node.kind])
+    for edge in graph.edges:
+        drawing.add_edge(ids[edge.source], ids[edge.target], label=edge.label)
+    return str(drawing.draw(format="svg", prog="dot").decode())

@@ -41,7 +41,7 @@ def command(
     kubeconfig: str | None,
 ) -> None:
     from gridwire.cli.offline import compile_all, offline_settings
-    from gridwire.manage import drawing, graph
+    from gridwire.manage import graph
     from gridwire.model.files import read_manifests
 
     if paths:
@@ -55,7 +55,7 @@ def command(
         )
     else:
         raise click.UsageError("name an Application, or pass -f")
-    click.echo((drawing.svg if output == "svg" else graph.mermaid)(graph.graph_of(topology)))
+    click.echo((graph.svg if output == "svg" else graph.mermaid)(graph.graph_of(topology)))
 
 
 def _choose(topologies: list["Topology"], name: str | None) -> "Topology":
