@@ -57,6 +57,7 @@ generate: setup
 	$(BIN)/python -m gridwire.model.reference
 	$(BIN)/python -m gridwire.images.datasheet
 	$(BIN)/python -m scripts.chart_copies
+	cd web && npm ci --ignore-scripts && npm run generate
 
 chaos: setup-test
 	$(BIN)/python -m tests.chaos

@@ -13,7 +13,7 @@ NEWER = {"spec": {"description": "newer"}}
 
 def deploy(server, target, text, seen=None):
     plan = server.call("plan", text=text, seen=seen or {}, **target)
-    return server.call("deploy", text=text, planned=plan["versions"], **target)["versions"]
+    return server.call("deploy", text=text, planned=plan["versions"], **target)
 
 
 def test_a_plan_shows_a_removed_member_and_writes_nothing(online, target, namespace):

@@ -11,6 +11,7 @@ import pytest
 import urllib3
 
 from gridwire.errors import GridwireError
+from gridwire.kube.kubeconfig import Context
 from gridwire.ui import server
 from gridwire.ui.clusters import Clusters
 from gridwire.ui.editing import Editing
@@ -78,7 +79,9 @@ def test_a_file_that_changed_on_disk_is_not_overwritten(offline, file):
     file.write_text(SHOP)
     opened = offline.call("open_file", file=str(file))
     file.write_text(SHOP + "# newer\n")
-    assert "has changed since" in offline.refusal("save_file", file=str(file), **opened)
+    assert "has changed since" in offline.refusal(
+        "save_file", file=str(file), text=opened["text"], version=opened["version"]
+    )
     assert file.read_text().endswith("# newer\n")
 
 
@@ -107,8 +110,8 @@ def test_contexts_are_listed_current_first_and_without_credentials(tmp_path):
         "- {name: public, context: {cluster: b, user: me}}\n"
     )
     assert Clusters(kubeconfig, None).contexts() == [
-        {"name": "public", "namespace": "default"},
-        {"name": "private", "namespace": "shop"},
+        Context("public", "default"),
+        Context("private", "shop"),
     ]
 
 
@@ -125,8 +128,8 @@ async def test_drawing_goes_on_while_the_cluster_is_down(tmp_path):
         # A closed client fails any request, so the second answer has not waited for one.
         await clusters.close()
         assert await editing.analyse(SHOP, "down", "default") == first
-    assert first["faults"] == []
-    assert "bundled catalog" in first["notes"][0]
+    assert first.faults == []
+    assert "bundled catalog" in first.notes[0]
 
 
 async def test_without_a_built_page_it_says_what_is_missing(tmp_path, monkeypatch):

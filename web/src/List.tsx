@@ -3,7 +3,6 @@ import { useRef, useState } from "react";
 import { useCall } from "./api";
 import { Pill, Problem } from "./shared";
 import { attempt, defaultTarget, openApplication, openBlank, openFile, openUpload, useStore } from "./store";
-import type { Summary } from "./types";
 
 export function List() {
   const { contexts, files, problem } = useStore((state) => state.session!);
@@ -55,12 +54,7 @@ export function List() {
 /** Only an open one is contacted: a context's login plug-in may ask for a password or open a browser. */
 function Cluster({ context, isCurrent }: { context: string; isCurrent: boolean }) {
   const [open, setOpen] = useState(isCurrent);
-  const { answer, error } = useCall<{ applications: Summary[] }>(
-    "applications",
-    open ? { context } : null,
-    3,
-  );
-  const applications = answer?.applications;
+  const { answer: applications, error } = useCall("applications", open ? { context } : null, 3);
   return (
     <details className="card" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>

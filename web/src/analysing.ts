@@ -1,7 +1,6 @@
 import { call, messageOf } from "./api";
 import { NO_ANALYSIS } from "./manifest/scope";
 import { isEditing, notify, useStore } from "./store";
-import type { Analysis } from "./types";
 
 let isAsking = false;
 
@@ -18,7 +17,7 @@ async function analyse(check: boolean): Promise<void> {
 
   const isCurrent = () => JSON.stringify(asked) === JSON.stringify(question());
   try {
-    const answer = await call<Partial<Analysis>>("analyse", { ...asked, check });
+    const answer = await call("analyse", { ...asked, check });
     // Text that is not YAML has only faults: the classes stay as they were.
     if (isCurrent()) useStore.setState((state) => ({ analysis: { ...state.analysis, ...answer } }));
   } catch (error) {

@@ -1,7 +1,14 @@
 import { useEffect, useState } from "react";
+import type { Answers } from "./answers";
+
+type Call = keyof Answers;
 
 /** The address is relative, so it carries the token in the page's own. */
-export async function call<Answer>(name: string, args: object = {}, signal?: AbortSignal): Promise<Answer> {
+export async function call<Name extends Call>(
+  name: Name,
+  args: object = {},
+  signal?: AbortSignal,
+): Promise<Answers[Name]> {
   const response = await fetch(`api/${name}`, { method: "POST", body: JSON.stringify(args), signal }).catch(
     () => {
       throw new Error("The server does not answer. Is `gridwire ui` still running?");
@@ -19,14 +26,14 @@ export interface Answered<Answer> {
 }
 
 /** Asks when the arguments or `cue` change, and again every `seconds` while the tab is visible. */
-export function useCall<Answer>(
-  name: string,
+export function useCall<Name extends Call>(
+  name: Name,
   args: object | null,
   seconds = 0,
   cue?: unknown,
-): Answered<Answer> {
+): Answered<Answers[Name]> {
   const key = JSON.stringify(args);
-  const [state, setState] = useState<Answered<Answer> & { key?: string }>({});
+  const [state, setState] = useState<Answered<Answers[Name]> & { key?: string }>({});
   useEffect(() => {
     if (!args) return;
     const abort = new AbortController();
@@ -37,7 +44,7 @@ export function useCall<Answer>(
     };
     const ask = async () => {
       try {
-        setState({ key, answer: await call<Answer>(name, args, abort.signal) });
+        setState({ key, answer: await call(name, args, abort.signal) });
       } catch (error) {
         if (!abort.signal.aborted) {
           setState((last) => ({

@@ -143,7 +143,7 @@ export function defaultTarget(): Target {
 export const openBlank = (target: Target) => show(design(BLANK, { kind: "draft" }, target), "canvas");
 
 export async function openFile(file: string): Promise<void> {
-  const { text, version } = await call<{ text: string; version: string }>("open_file", { file });
+  const { text, version } = await call("open_file", { file });
   show(design(text || BLANK, { kind: "file", file, version }, NOWHERE), "canvas", { file });
 }
 
@@ -151,7 +151,7 @@ export async function openUpload(file: File): Promise<void> {
   const reader = new FileReader();
   await new Promise((done) => ((reader.onloadend = done), reader.readAsDataURL(file)));
   const data = String(reader.result).split(",")[1] ?? "";
-  const { text, newline } = await call<{ text: string; newline: string }>("upload", {
+  const { text, newline } = await call("upload", {
     file: file.name,
     data,
   });
@@ -159,7 +159,7 @@ export async function openUpload(file: File): Promise<void> {
 }
 
 export async function openApplication(deployed: Deployed, view: State["view"]): Promise<void> {
-  const { text, versions, managedBy } = await call<Opened>("open_application", deployed);
+  const { text, versions, managedBy } = await call("open_application", deployed);
   const { context, namespace } = deployed;
   const opened = design(text, { kind: "cluster", deployed }, { context, namespace });
   show({ ...opened, managedBy, seen: new Map([[context, versions]]) }, view, { ...deployed, view });
@@ -187,7 +187,7 @@ export function markDeployed(context: string, text: string, versions: Versions):
 export async function save(): Promise<void> {
   const { home, text } = get();
   if (home.kind !== "file") return download();
-  const { version } = await call<{ version: string }>("save_file", {
+  const version = await call("save_file", {
     file: home.file,
     text,
     version: home.version,
@@ -198,7 +198,7 @@ export async function save(): Promise<void> {
 
 export async function download(): Promise<void> {
   const { home, text, manifest } = get();
-  const whole = (await call<{ text: string }>("download", { text })).text;
+  const whole = await call("download", { text });
   const newline = (home.kind === "draft" && home.newline) || "\n";
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([whole.replaceAll("\n", newline)], { type: "application/yaml" }));
@@ -209,7 +209,7 @@ export async function download(): Promise<void> {
 }
 
 export async function start(): Promise<void> {
-  const session = await call<Session>("session");
+  const session = await call("session");
   set({ session });
   const { file, context, namespace, name, view } = Object.fromEntries(
     new URLSearchParams(location.hash.slice(1)),

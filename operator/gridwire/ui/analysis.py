@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import asdict
 
 from gridwire.compiler import protocols
 from gridwire.compiler.compile import check_definition, compile_application
@@ -16,6 +15,7 @@ from gridwire.model.files import OWN_KINDS
 from gridwire.model.kinds import Object
 from gridwire.model.ledger import Allocations
 from gridwire.model.settings import Settings
+from gridwire.ui.answers import Analysis, ClassInfo, PaletteEntry
 
 _SHOWN = {"description", "terminals", "properties", "volumes", "resources", "watches", "operations"}
 _INTERIOR = {"members", "connections", "networks"}
@@ -28,7 +28,7 @@ def analyse(
     namespace: str,
     pins: dict[str, dict[str, str]],
     check: bool = True,
-) -> Object:
+) -> Analysis:
     """`pins` are the catalog versions that each deployed Application stays on. Without `check`, nothing is compiled."""
     sources = FileSources(objects, beneath)
     classes = Classes(sources, settings)
@@ -51,18 +51,16 @@ def analyse(
         except Invalid as invalid:
             faults += invalid.faults
     palette = classes.palette(namespace)
-    spoken = {
-        terminal["protocol"] for each in classes.by_id.values() for terminal in each["terminals"].values()
-    }
-    return {
-        "faults": [asdict(fault) for fault in dict.fromkeys(faults)],
-        "notes": notes,
-        "isChecked": check,
-        "classes": classes.by_id,
-        "members": classes.of_members,
-        "palette": palette,
-        "fits": {one: [other for other in spoken if protocols.compatible(one, other)] for one in spoken},
-    }
+    spoken = {terminal.protocol for each in classes.by_id.values() for terminal in each.terminals.values()}
+    return Analysis(
+        faults=list(dict.fromkeys(faults)),
+        notes=notes,
+        is_checked=check,
+        classes=classes.by_id,
+        members=classes.of_members,
+        palette=palette,
+        fits={one: [other for other in spoken if protocols.compatible(one, other)] for one in spoken},
+    )
 
 
 def scope_id(obj: Object) -> str:
@@ -75,7 +73,7 @@ class Classes:
     def __init__(self, sources: Sources, settings: Settings) -> None:
         self._sources = sources
         self._settings = settings
-        self.by_id: dict[str, Object] = {}
+        self.by_id: dict[str, ClassInfo] = {}
         self.of_members: dict[str, dict[str, str]] = {}
         """For each Application and assembly, the class of each member."""
 
@@ -100,7 +98,7 @@ class Classes:
                 self._add_members(definition.obj, definition, resolver, path)
         return key
 
-    def palette(self, namespace: str) -> list[Object]:
+    def palette(self, namespace: str) -> list[PaletteEntry]:
         """The newest version of every class that a member could use."""
         entries = []
         for home in dict.fromkeys((namespace, *self._settings.catalogs)):
@@ -109,7 +107,7 @@ class Classes:
                 newest = max(versions, key=lambda each: version_key(each.version), default=None)
                 if newest and newest.spec and not getattr(newest.spec, "plugin", None):
                     entries.append(
-                        {"ref": name if home == namespace else f"{home}/{name}", "id": self.add(newest)}
+                        PaletteEntry(ref=name if home == namespace else f"{home}/{name}", id=self.add(newest))
                     )
         return entries
 
@@ -135,18 +133,14 @@ def _entries(given: object) -> dict[str, Object]:
     )
 
 
-def _describe(definition: Definition) -> Object:
+def _describe(definition: Definition) -> ClassInfo:
     assert definition.spec
-    shown = definition.spec.model_dump(include=_SHOWN, exclude_none=True)
+    shown = definition.spec.model_dump(include=_SHOWN)
     for declared in shown["properties"].values():
         if declared["secret"]:
-            declared["values"] = []
-            if declared.pop("default", None) is not None:
+            if declared["default"] is not None:
                 declared["mandatory"] = False
-    for section in ("watches", "operations"):
-        shown[section] = {
-            name: {"description": each["description"]} for name, each in shown.get(section, {}).items()
-        }
+            declared |= {"values": [], "default": None}
     shown["volumes"] = {
         name: each for name, each in shown["volumes"].items() if each["type"] == "placeholder"
     }
@@ -164,4 +158,4 @@ def _describe(definition: Definition) -> Object:
         shown["interior"] = definition.spec.model_dump(
             include=_INTERIOR, exclude=exclude, exclude_defaults=True
         )
-    return shown
+    return ClassInfo.model_validate(shown)

@@ -2,8 +2,8 @@
 
 import asyncio
 import base64
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from gridwire.compiler.sources import secret_data
 from gridwire.errors import GridwireError
@@ -14,9 +14,9 @@ from gridwire.manage.waiting import despite_conflicts
 from gridwire.model import kinds
 from gridwire.model.kinds import Object
 from gridwire.ui.analysis import scope_id
+from gridwire.ui.answers import Plan, PlannedWrite, Versions
 from gridwire.ui.stored import as_written, version_of
 
-Versions = Mapping[str, str]
 _ORDER = [kind.name for kind in (kinds.SECRET, kinds.APPLIANCE_CLASS, kinds.ASSEMBLY, kinds.APPLICATION)]
 
 
@@ -86,26 +86,26 @@ async def read_writes(kube: Client, objects: Sequence[Object]) -> list[Write]:
     return await asyncio.gather(*(Write.of(kube, obj) for obj in ordered))
 
 
-async def plan(kube: Client, writes: Sequence[Write], seen: Versions) -> Object:
-    plans = await _plans(kube, writes)
-    return {
-        "applications": [asdict(each) for each in plans],
-        "writes": [
-            {
-                "title": write.title,
-                "isNew": write.live is None,
-                "isUnseen": write.live is not None and scope_id(write.given) not in seen,
-            }
+async def plan(kube: Client, writes: Sequence[Write], seen: Versions, difference: list[str]) -> Plan:
+    return Plan(
+        applications=await _plans(kube, writes),
+        writes=[
+            PlannedWrite(
+                title=write.title,
+                is_new=write.live is None,
+                is_unseen=write.live is not None and scope_id(write.given) not in seen,
+            )
             for write in writes
             if write.is_needed
         ],
-        "stale": [write.title for write in writes if write.is_stale(seen)],
-        "managedBy": next((write.manager for write in writes if write.manager), None),
-        "versions": {scope_id(write.given): version_of(write.live) for write in writes},
-    }
+        stale=[write.title for write in writes if write.is_stale(seen)],
+        managed_by=next((write.manager for write in writes if write.manager), None),
+        versions={scope_id(write.given): version_of(write.live) for write in writes},
+        difference=difference,
+    )
 
 
-async def deploy(kube: Client, objects: Sequence[Object], planned: Versions) -> dict[str, str]:
+async def deploy(kube: Client, objects: Sequence[Object], planned: Versions) -> Versions:
     """`planned` are the versions that the plan was made from. Returns those that now stand."""
     writes = await read_writes(kube, objects)
     for write in writes:

@@ -7,7 +7,6 @@ import contextlib
 import difflib
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
 
 from gridwire.compiler.sources import BundledCatalog, FileSources, Sources
 from gridwire.errors import GridwireError
@@ -29,6 +28,7 @@ from gridwire.model.yaml_text import dump_documents
 from gridwire.planner.desired import names_of
 from gridwire.ui import deployment
 from gridwire.ui.analysis import Classes, analyse, scope_id
+from gridwire.ui.answers import Analysis, File, Findings, Opened, Plan, Session, Versions
 from gridwire.ui.clusters import Clusters
 from gridwire.ui.files import Content, Files
 from gridwire.ui.secret_values import Vault
@@ -47,7 +47,7 @@ class Editing:
         self._vault = Vault()
         self._outages: dict[str, tuple[float, str]] = {}
 
-    async def session(self) -> Object:
+    async def session(self) -> Session:
         contexts, problem = [], None
         try:
             contexts = self._clusters.contexts()
@@ -57,41 +57,35 @@ class Editing:
             "Application": structural_schema(ApplicationSpec),
             "Assembly": structural_schema(AssemblySpec),
         }
-        return {
-            "contexts": contexts,
-            "problem": problem,
-            "files": list(self._files.paths),
-            "schemas": schemas,
-            "watches": BUILT_IN_WATCHES,
-        }
+        files, watches = list(self._files.paths), list(BUILT_IN_WATCHES)
+        return Session(contexts=contexts, problem=problem, files=files, schemas=schemas, watches=watches)
 
-    async def open_file(self, file: str) -> Object:
-        content = await asyncio.to_thread(self._files.read, file)
-        return {"text": await self._shown_offline(content.text, file), "version": content.version}
+    async def open_file(self, file: str) -> File:
+        return await self._shown_file(await asyncio.to_thread(self._files.read, file), file)
 
-    async def save_file(self, file: str, text: str, version: str) -> Object:
-        # Not in a thread, so that two saves cannot both find the version they expect.
-        return {"version": self._files.write(file, self._vault.restore(text), version)}
+    async def save_file(self, file: str, text: str, version: str) -> str:
+        """Returns the new version. Not in a thread, so that two saves cannot both find the one they expect."""
+        return self._files.write(file, self._vault.restore(text), version)
 
-    async def upload(self, file: str, data: str) -> Object:
+    async def upload(self, file: str, data: str) -> File:
         try:
             content = await asyncio.to_thread(Content.of, base64.b64decode(data, validate=True), file)
         except binascii.Error:
             raise GridwireError("data: must be base64") from None
-        return {"text": await self._shown_offline(content.text, file), "newline": content.newline}
+        return await self._shown_file(content, file)
 
-    async def download(self, text: str) -> Object:
+    async def download(self, text: str) -> str:
         """For a file, and so with the secret values that the manifest had in it."""
-        return {"text": self._vault.restore(text)}
+        return self._vault.restore(text)
 
-    async def open_application(self, context: str, namespace: str, name: str) -> Object:
+    async def open_application(self, context: str, namespace: str, name: str) -> Opened:
         """The Application, and after it the namespace's own assemblies and classes that it uses."""
         kube = await self._clusters.client(context)
         self._clusters.forget(context)
         sources = await self._clusters.sources(context)
         application, settings = await asyncio.gather(read_application(kube, namespace, name), _settings(kube))
 
-        def gather() -> Object:
+        def gather() -> Opened:
             classes = Classes(sources, settings)
             classes.add_application(application, {})
             own = [
@@ -101,21 +95,21 @@ class Editing:
                 if scope_id(definition.obj) in classes.by_id and namespace not in settings.catalogs
             ]
             objects = [application, *own]
-            return {
-                "text": self._shown(objects, sources, namespace),
-                "versions": {scope_id(obj): version_of(obj) for obj in objects},
-                "managedBy": managed_by(application),
-            }
+            return Opened(
+                text=self._shown(objects, sources, namespace),
+                versions={scope_id(obj): version_of(obj) for obj in objects},
+                managed_by=managed_by(application),
+            )
 
         return await asyncio.to_thread(gather)
 
     async def analyse(
         self, text: str, context: str, namespace: str, file: str = "", check: bool = True
-    ) -> Object:
+    ) -> Analysis | Findings:
         try:
             objects = await self._objects(text, namespace)
         except Invalid as invalid:
-            return {"faults": [asdict(fault) for fault in invalid.faults], "notes": []}
+            return Findings(faults=list(invalid.faults), notes=[])
         notes = []
         until, outage = self._outages.get(context, (0.0, ""))
         if time.monotonic() < until:
@@ -131,9 +125,10 @@ class Editing:
                     self._outages[context] = time.monotonic() + _OUTAGE_SECONDS, notes[0]
         offline = await asyncio.to_thread(self._offline, file, namespace)
         result = await asyncio.to_thread(analyse, objects, offline, Settings(), namespace, {}, check)
-        return result | {"notes": notes + result["notes"]}
+        result.notes[:0] = notes
+        return result
 
-    async def plan(self, text: str, context: str, namespace: str, seen: dict[str, str]) -> Object:
+    async def plan(self, text: str, context: str, namespace: str, seen: Versions) -> Plan:
         kube, sources = await self._clusters.client(context), await self._clusters.sources(context)
         writes = await deployment.read_writes(kube, await self._objects(text, namespace))
 
@@ -144,12 +139,12 @@ class Editing:
             after = self._shown([write.body for write in changed], new_classes, namespace)
             return list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""))[2:]
 
-        return await deployment.plan(kube, writes, seen) | {"difference": await asyncio.to_thread(difference)}
+        return await deployment.plan(kube, writes, seen, await asyncio.to_thread(difference))
 
-    async def deploy(self, text: str, context: str, namespace: str, planned: dict[str, str]) -> Object:
+    async def deploy(self, text: str, context: str, namespace: str, planned: Versions) -> Versions:
         kube = await self._clusters.client(context)
         self._clusters.forget(context)
-        return {"versions": await deployment.deploy(kube, await self._objects(text, namespace), planned)}
+        return await deployment.deploy(kube, await self._objects(text, namespace), planned)
 
     async def _objects(self, text: str, namespace: str) -> list[Object]:
         return await asyncio.to_thread(parse_manifests, self._vault.restore(text), SOURCE, namespace)
@@ -157,9 +152,10 @@ class Editing:
     def _shown(self, objects: Sequence[Object], sources: Sources, namespace: str) -> str:
         return self._vault.hide(dump_documents(map(as_written, objects)), SOURCE, sources, namespace)
 
-    async def _shown_offline(self, text: str, file: str) -> str:
+    async def _shown_file(self, content: Content, file: str) -> File:
         sources = await asyncio.to_thread(self._offline, file, "default")
-        return await asyncio.to_thread(self._vault.hide, text, file, sources, "default")
+        text = await asyncio.to_thread(self._vault.hide, content.text, file, sources, "default")
+        return File(text=text, version=content.version, newline=content.newline)
 
     def _offline(self, file: str, namespace: str) -> Sources:
         """The other files of the command line, over the bundled catalog."""

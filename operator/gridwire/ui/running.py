@@ -1,18 +1,19 @@
 """What the list of applications and the running view ask of the server."""
 
 import asyncio
-from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Literal
 
 from gridwire.errors import GridwireError
+from gridwire.guest.protocol import OperationResult
 from gridwire.kube.client import EVENT, NAMESPACE
 from gridwire.kube.errors import Forbidden
 from gridwire.manage import applications, guests, requests, targets
-from gridwire.manage.statement import read_usage, statement
+from gridwire.manage.statement import Line, read_usage, statement
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
 from gridwire.model.objects import annotation, condition
+from gridwire.ui.answers import Event, Group, Sample, Samples, Sla, Status, Summary, Tone
 from gridwire.ui.clusters import Clusters
 from gridwire.ui.stored import version_of
 
@@ -26,56 +27,59 @@ class Running:
     def __init__(self, clusters: Clusters) -> None:
         self._clusters = clusters
 
-    async def applications(self, context: str) -> Object:
+    async def applications(self, context: str) -> list[Summary]:
         """In every namespace or, for a user who may not list those, in the context's own."""
         kube = await self._clusters.client(context)
         try:
             found = await applications.list_applications(kube, "")
         except Forbidden:
             found = await applications.list_applications(kube, kube.namespace)
-        return {"applications": [_summary(obj) for obj in found]}
+        return [_summary(obj) for obj in found]
 
-    async def namespaces(self, context: str) -> Object:
+    async def namespaces(self, context: str) -> list[str]:
         kube = await self._clusters.client(context)
         try:
-            return {"namespaces": [obj["metadata"]["name"] for obj in await kube.list(NAMESPACE)]}
+            return [obj["metadata"]["name"] for obj in await kube.list(NAMESPACE)]
         except Forbidden:
-            return {"namespaces": [kube.namespace]}
+            return [kube.namespace]
 
-    async def status(self, context: str, namespace: str, name: str) -> Object | None:
+    async def status(self, context: str, namespace: str, name: str) -> Status | None:
         kube = await self._clusters.client(context)
         obj = await kube.find(kinds.APPLICATION, namespace, name)
-        return obj and {**obj.get("status", {}), **_summary(obj), "version": version_of(obj)}
+        if obj is None:
+            return None
+        return Status.model_validate(
+            {**obj.get("status", {}), **dict(_summary(obj)), "version": version_of(obj)}
+        )
 
-    async def groups(self, context: str, namespace: str, name: str) -> Object:
+    async def groups(self, context: str, namespace: str, name: str) -> dict[str, Group]:
         """What each appliance offers, with whatever its policies have added."""
         topology = await applications.read_topology(await self._clusters.client(context), namespace, name)
         return {
-            group.path: {
-                "operations": {name: script.description for name, script in group.spec.operations.items()},
-                "slas": [sla.model_dump() for sla in group.member.scaling.slas]
-                if group.member.scaling
-                else [],
-                "isSealed": group.is_sealed,
-            }
+            group.path: Group(
+                operations={name: script.description for name, script in group.spec.operations.items()},
+                slas=list(map(Sla.model_validate, group.member.scaling.slas if group.member.scaling else ())),
+                is_sealed=group.is_sealed,
+            )
             for group in topology.groups
         }
 
-    async def events(self, context: str, namespace: str, name: str) -> Object:
+    async def events(self, context: str, namespace: str, name: str) -> list[Event]:
         kube = await self._clusters.client(context)
         about = f"involvedObject.kind={kinds.APPLICATION.name},involvedObject.name={name}"
-        found: list[Object] = [
-            {"time": event.get("lastTimestamp") or event["metadata"]["creationTimestamp"]}
-            | {key: event.get(key) for key in ("type", "reason", "message", "count")}
+        found = [
+            Event.model_validate(
+                event | {"time": event.get("lastTimestamp") or event["metadata"]["creationTimestamp"]}
+            )
             for event in await kube.list(EVENT, namespace, fields=about)
         ]
-        return {"events": sorted(found, key=lambda event: event["time"])[::-1][:_MOST_EVENTS]}
+        return sorted(found, key=lambda event: event.time)[::-1][:_MOST_EVENTS]
 
-    async def usage(self, context: str, namespace: str, name: str) -> Object:
+    async def usage(self, context: str, namespace: str, name: str) -> list[Line]:
         stored = await read_usage(await self._clusters.client(context), namespace, name)
-        return {"lines": [asdict(line) for line in statement(stored, datetime.now(UTC))]}
+        return statement(stored, datetime.now(UTC))
 
-    async def watches(self, context: str, namespace: str, name: str, member: str) -> Object:
+    async def watches(self, context: str, namespace: str, name: str, member: str) -> Samples:
         """The latest sample of each replica of a member, or why there is none."""
         kube = await self._clusters.client(context)
         (vmis,) = await applications.read_own(kube, namespace, name, kinds.VMI)
@@ -85,17 +89,16 @@ class Running:
             if (instance := annotation(vmi, labels.INSTANCE)).rpartition(".")[0] == member
         }
 
-        async def sample(instance: str) -> Object:
+        async def sample(instance: str) -> Sample:
             try:
-                return {
-                    "instance": instance,
-                    "metrics": (await guests.read_report(kube, machines[instance])).metrics,
-                }
+                return Sample(
+                    instance=instance, metrics=(await guests.read_report(kube, machines[instance])).metrics
+                )
             except GridwireError as error:
-                return {"instance": instance, "metrics": {}, "problem": str(error)}
+                return Sample(instance=instance, problem=str(error))
 
         first = sorted(machines, key=targets.order)[:_MOST_SAMPLED]
-        return {"samples": await asyncio.gather(*map(sample, first)), "count": len(machines)}
+        return Samples(samples=await asyncio.gather(*map(sample, first)), count=len(machines))
 
     async def power(
         self,
@@ -104,35 +107,36 @@ class Running:
         name: str,
         verb: Literal["start", "stop", "restart"],
         target: str = "",
-    ) -> Object:
+    ) -> list[str]:
+        """Returns the request's notes, as `approve` does."""
         request = {"start": requests.start, "stop": requests.stop, "restart": requests.restart}[verb]
-        return asdict(await request(await self._clusters.client(context), namespace, name, target or None))
+        return (await request(await self._clusters.client(context), namespace, name, target or None)).notes
 
-    async def approve(self, context: str, namespace: str, name: str, revision: str) -> Object:
-        return asdict(await requests.approve(await self._clusters.client(context), namespace, name, revision))
+    async def approve(self, context: str, namespace: str, name: str, revision: str) -> list[str]:
+        return (await requests.approve(await self._clusters.client(context), namespace, name, revision)).notes
 
     async def operation(
         self, context: str, namespace: str, name: str, instance: str, operation: str
-    ) -> Object:
+    ) -> OperationResult:
         kube = await self._clusters.client(context)
         vmi = await guests.running_instance(kube, namespace, name, instance)
-        result = await guests.run_operation(kube, vmi, operation)
-        return {"exitCode": result.exit_code, "timedOut": result.timed_out, "output": result.output}
+        return await guests.run_operation(kube, vmi, operation)
 
-    async def serial_log(self, context: str, namespace: str, name: str, instance: str) -> Object:
+    async def serial_log(self, context: str, namespace: str, name: str, instance: str) -> str:
         kube = await self._clusters.client(context)
         vmi = await guests.running_instance(kube, namespace, name, instance)
         log = bytearray()
         async for chunk in guests.serial_log(kube, vmi, tail=_LOG_LINES):
             log += chunk
             del log[:-_LOG_BYTES]
-        return {"text": log.decode(errors="replace")}
+        return log.decode(errors="replace")
 
 
-def _summary(obj: Object) -> Object:
+def _summary(obj: Object) -> Summary:
     metadata, status = obj["metadata"], obj.get("status", {})
     holding = {each["type"]: each for each in status.get("conditions", ()) if each["status"] == "True"}
     phase = status.get("phase", "Pending")
+    tone: Tone
     if not applications.is_observed(obj):
         phase, tone = "Pending", "busy"
     elif "Stalled" in holding:
@@ -143,12 +147,12 @@ def _summary(obj: Object) -> Object:
         tone = "off"
     else:
         tone = "good" if "Ready" in holding else "bad"
-    return {
-        "namespace": metadata["namespace"],
-        "name": metadata["name"],
-        "phase": phase,
-        "tone": tone,
-        "ready": status.get("ready", ""),
-        "message": condition(obj, "Ready").get("message", ""),
-        "managedBy": applications.managed_by(obj),
-    }
+    return Summary(
+        namespace=metadata["namespace"],
+        name=metadata["name"],
+        phase=phase,
+        tone=tone,
+        ready=status.get("ready", ""),
+        message=condition(obj, "Ready").get("message", ""),
+        managed_by=applications.managed_by(obj),
+    )

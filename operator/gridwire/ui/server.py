@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 from aiohttp import web
 from aiohttp.typedefs import Handler
-from pydantic import ConfigDict, create_model
+from pydantic import ConfigDict, TypeAdapter, create_model
 
 from gridwire.errors import GridwireError
 from gridwire.model import limits
@@ -40,10 +40,8 @@ async def serving(
     token, clusters = secrets.token_urlsafe(24), Clusters(kubeconfig, context)
     app = web.Application(middlewares=[security.guard(token)], client_max_size=MAX_REQUEST_BYTES)
     app.on_response_prepare.append(security.add_headers)
-    for service in (Editing(clusters, Files(paths)), Running(clusters)):
-        for name, method in inspect.getmembers(service, inspect.iscoroutinefunction):
-            if not name.startswith("_"):
-                app.router.add_post(f"/{token}/api/{name}", _handler(method))
+    for name, method in calls(Editing(clusters, Files(paths)), Running(clusters)).items():
+        app.router.add_post(f"/{token}/api/{name}", _handler(method))
     app.router.add_get(f"/{token}", _redirect)
     app.router.add_get(f"/{token}/", _index)
     app.router.add_static(f"/{token}/", PAGE)
@@ -61,6 +59,13 @@ async def serving(
         await clusters.close()
 
 
+def calls(*services: object) -> dict[str, Callable[..., Awaitable[object]]]:
+    methods = (
+        each for service in services for each in inspect.getmembers(service, inspect.iscoroutinefunction)
+    )
+    return {name: method for name, method in methods if not name.startswith("_")}
+
+
 async def _index(_request: web.Request) -> web.FileResponse:
     return web.FileResponse(PAGE / "index.html")
 
@@ -76,14 +81,15 @@ def _handler(method: Callable[..., Awaitable[object]]) -> Handler:
         for name, each in inspect.signature(method).parameters.items()
     }
     arguments = create_model("Arguments", __config__=ConfigDict(extra="forbid", defer_build=True), **fields)
+    answer = TypeAdapter(inspect.signature(method).return_annotation)
 
     async def handle(request: web.Request) -> web.Response:
         try:
             given = parse(arguments, _json(await request.read()), Place("request"))
-            answer, status = await method(**dict(given)), 200
+            body = answer.dump_json(await method(**dict(given)))
         except GridwireError as error:
-            answer, status = {"error": str(error)}, 422
-        return web.Response(body=orjson.dumps(answer), status=status, content_type="application/json")
+            return web.json_response({"error": str(error)}, status=422)
+        return web.Response(body=body, content_type="application/json")
 
     return handle
 

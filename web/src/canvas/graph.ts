@@ -141,7 +141,10 @@ function memberBox(
     Object.fromEntries(
       wired
         .filter(([ref]) => splitRef(ref)[0] === name)
-        .map(([ref, direction]) => [splitRef(ref)[1], { direction, protocol: "", mandatory: false }]),
+        .map(([ref, direction]) => [
+          splitRef(ref)[1],
+          { direction, protocol: "", mandatory: false, description: "" },
+        ]),
     );
   const rows = { left: 0, right: 0 };
   const ports = Object.entries<Terminal>(terminals)

@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "react";
 import { call, messageOf, useCall } from "../api";
 import { Pill, plural } from "../shared";
 import { adopt, deployedOf, download, fileName, markDeployed, useStore } from "../store";
-import type { Opened, Plan, Tone, Versions } from "../types";
+import type { Plan, Tone } from "../types";
 import { TargetPicker } from "./TargetPicker";
 
 const TONES: Record<string, Tone> = {
@@ -25,7 +25,7 @@ export function DeployDialog({ onClose }: { onClose: () => void }) {
   const [isBusy, setBusy] = useState(false);
   const [round, setRound] = useState(0);
   const question = target.context ? { text, ...target, seen: seen.get(target.context) ?? {} } : null;
-  const { answer: plan, error } = useCall<Plan>("plan", isBusy ? null : question, 0, round);
+  const { answer: plan, error } = useCall("plan", isBusy ? null : question, 0, round);
   useEffect(() => dialog.current!.showModal(), []);
 
   const act = (action: () => Promise<void>) => async () => {
@@ -40,16 +40,14 @@ export function DeployDialog({ onClose }: { onClose: () => void }) {
     }
   };
   const deploy = act(async () => {
-    const { versions } = await call<{ versions: Versions }>("deploy", {
+    const versions = await call("deploy", {
       text,
       ...target,
       planned: plan!.versions,
     });
     markDeployed(target.context, text, versions);
   });
-  const loadNewer = act(async () =>
-    adopt(target.context, await call<Opened>("open_application", deployedOf(state))),
-  );
+  const loadNewer = act(async () => adopt(target.context, await call("open_application", deployedOf(state))));
   const forgetBase = () => useStore.setState({ seen: new Map(seen).set(target.context, {}) });
 
   const isStale = Boolean(plan?.stale.length) && !plan?.managedBy;

@@ -32,7 +32,7 @@ export function removeSelection(scope: Scope): void {
 
 export function Inspector({ scopes }: { scopes: Scope[] }) {
   const scope = scopes.at(-1)!;
-  const schema = useStore((state) => state.session!.schemas[scope.kind]!);
+  const schema = useStore((state) => state.session!.schemas[scope.kind] as Schema);
   const paths = existing(
     scope,
     useStore((state) => state.selection),

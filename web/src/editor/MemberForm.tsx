@@ -108,7 +108,7 @@ function FromClass({ member, info }: { member: Cursor; info: ClassInfo }) {
       )),
       ...strays(volumes, info.volumes),
     ],
-    Resources: Object.entries(info.resources ?? {}).map(([name, { min, max, default: fallback }]) => (
+    Resources: Object.entries(info.resources).map(([name, { min, max, default: fallback }]) => (
       <Scalar
         key={name}
         cursor={member.field("resources").field(name)}

@@ -6,8 +6,7 @@ import { useStore } from "../store";
 export function TargetPicker() {
   const { session, target, manifest, root } = useStore();
   const { context } = target;
-  const namespaces = useCall<{ namespaces: string[] }>("namespaces", context ? { context } : null).answer
-    ?.namespaces;
+  const namespaces = useCall("namespaces", context ? { context } : null).answer;
   const written = drawable(manifest)[root]?.namespace;
   const choose = (chosen: string) => {
     const namespace =

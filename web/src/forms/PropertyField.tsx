@@ -17,7 +17,7 @@ function valueFor(source: string): unknown {
 }
 
 function helpFor({ description, min, max }: Property): string {
-  const range = [min !== undefined && `At least ${min}.`, max !== undefined && `At most ${max}.`];
+  const range = [min !== null && `At least ${min}.`, max !== null && `At most ${max}.`];
   return [description, ...range].filter(Boolean).join(" ");
 }
 
@@ -26,7 +26,7 @@ export function PropertyField({ cursor, declared }: { cursor: Cursor; declared?:
   const name = String(cursor.path.at(-1));
   const source = sourceOf(cursor.value);
   const isMandatory =
-    declared && declared.default === undefined && declared.mandatory !== false && !declared.generate;
+    declared && declared.default === null && declared.mandatory !== false && !declared.generate;
   // A secret is never typed here, where it would end up in Git.
   const plain = !declared?.secret ? "Value" : declared.generate ? "Default (generated)" : "Not set";
   const sources: Option[] = [

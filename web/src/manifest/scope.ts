@@ -66,7 +66,7 @@ export function classOf({ analysis, id, spec }: Scope, member: string): ClassInf
 export function boundaryOf(scope: Scope): [string, Terminal][] {
   return entries(scope.spec.terminals).map(([name, { direction, protocol }]) => [
     name,
-    { direction: words(direction), protocol: words(protocol) || "any" },
+    { direction: words(direction), protocol: words(protocol) || "any", mandatory: false, description: "" },
   ]);
 }
 

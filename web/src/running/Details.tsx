@@ -29,9 +29,9 @@ interface Props {
 
 export function Details(props: Props) {
   const { deployed, status, scopes, member, path, instances, instance, group, onPick, onRequested } = props;
-  const request = (name: string, args: object) =>
+  const request = (name: "power" | "approve", args: object) =>
     attempt(async () => {
-      const { notes } = await call<{ notes: string[] }>(name, { ...deployed, ...args });
+      const notes = await call(name, { ...deployed, ...args });
       if (notes.length) notify(notes.join("\n"));
       onRequested();
     });
@@ -129,13 +129,9 @@ function Operation(props: { deployed: Deployed; instance: string; name: string; 
     setResult({ verdict: "Running…", isRunning: true });
     try {
       const args = { ...deployed, instance, operation: name };
-      const { exitCode, timedOut, output } = await call<{
-        exitCode: number;
-        timedOut: boolean;
-        output: string;
-      }>("operation", args);
+      const { exit_code, timed_out, output } = await call("operation", args);
       setResult({
-        verdict: timedOut ? "Timed out." : exitCode ? `Failed with exit status ${exitCode}.` : "Done.",
+        verdict: timed_out ? "Timed out." : exit_code ? `Failed with exit status ${exit_code}.` : "Done.",
         output,
       });
     } catch (error) {

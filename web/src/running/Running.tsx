@@ -8,7 +8,7 @@ import { readManifest } from "../manifest/manifest";
 import { scopesOf } from "../manifest/scope";
 import { Problem, Tabs } from "../shared";
 import { adopt, deployedOf, isDirty, useStore } from "../store";
-import type { Analysis, Deployed, Group, Instance, Opened, Status } from "../types";
+import type { Analysis, Deployed, Instance, Status } from "../types";
 import { Details } from "./Details";
 import { byMember, groupOf, mostUrgent, toneOf } from "./instances";
 import { Events, SerialLog, Usage } from "./panels";
@@ -27,12 +27,15 @@ function useLiveScopes(deployed: Deployed, status?: Status | null) {
   const { context, namespace } = deployed;
   const trail = useStore((state) => state.trail);
   const cue = `${status?.version} ${status?.revision}`;
-  const opened = useCall<Opened>("open_application", status ? deployed : null, 0, cue).answer;
+  const opened = useCall("open_application", status ? deployed : null, 0, cue).answer;
   const [drawn, setDrawn] = useState<{ text: string; analysis: Analysis }>();
   const text = opened?.text;
   const check = status?.phase === "Invalid";
-  const analysis = useCall<Analysis>("analyse", text ? { text, context, namespace, check } : null).answer;
-  useEffect(() => void (text && analysis?.classes && setDrawn({ text, analysis })), [text, analysis]);
+  const analysis = useCall("analyse", text ? { text, context, namespace, check } : null).answer;
+  useEffect(
+    () => void (text && analysis && "classes" in analysis && setDrawn({ text, analysis })),
+    [text, analysis],
+  );
   useEffect(() => {
     const state = useStore.getState();
     const isSame =
@@ -45,10 +48,10 @@ function useLiveScopes(deployed: Deployed, status?: Status | null) {
 
 function Application({ deployed }: { deployed: Deployed }) {
   const [requests, setRequests] = useState(0);
-  const { answer: status, error } = useCall<Status | null>("status", deployed, 1, requests);
+  const { answer: status, error } = useCall("status", deployed, 1, requests);
   const scopes = useLiveScopes(deployed, status);
   // It takes a compilation, which should not hold up the drawing.
-  const groups = useCall<Record<string, Group>>("groups", scopes ? deployed : null, 0, status?.revision);
+  const groups = useCall("groups", scopes ? deployed : null, 0, status?.revision);
   const selection = useStore((state) => state.selection);
   const [panel, setPanel] = useState<"events" | "watches" | "log" | "usage">("events");
   const [picked, setPicked] = useState("");
@@ -118,7 +121,7 @@ function Application({ deployed }: { deployed: Deployed }) {
 function Footer({ instances }: { instances: Instance[] }) {
   const worst = mostUrgent(instances);
   if (!worst) return <div className="box-foot off">No instances</div>;
-  const roles = Object.entries(worst.roles ?? {});
+  const roles = Object.entries(worst.roles);
   const [, roleState] = roles.find(([, state]) => state !== "RUNNING") ?? roles[0] ?? [];
   const told = ({ name, state, message }: Instance) => [name, state, message].filter(Boolean).join(": ");
   const ready = instances.filter(({ state }) => state === "Ready").length;

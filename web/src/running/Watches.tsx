@@ -4,7 +4,7 @@ import uPlot from "uplot";
 import { useCall } from "../api";
 import { own } from "../manifest/data";
 import { Problem } from "../shared";
-import type { Deployed, Group, Sla } from "../types";
+import type { Deployed, Group, Sample, Sla } from "../types";
 
 const SAMPLE_SECONDS = 5;
 const KEPT_SAMPLES = 360;
@@ -22,18 +22,13 @@ const UNITS: Record<string, string> = {
   response_time: "seconds",
 };
 
-type Sample = { instance: string; metrics: Record<string, number>; problem?: string };
 type History = { time: number; samples: Sample[] }[];
 const histories = new Map<string, History>();
 
 export function Watches({ deployed, member, group }: { deployed: Deployed; member: string; group?: Group }) {
   const args = { ...deployed, member };
   const key = JSON.stringify(args);
-  const { answer, error } = useCall<{ samples: Sample[]; count: number }>(
-    "watches",
-    group?.isSealed ? null : args,
-    SAMPLE_SECONDS,
-  );
+  const { answer, error } = useCall("watches", group?.isSealed ? null : args, SAMPLE_SECONDS);
   const [, redraw] = useState<History>();
   useEffect(() => {
     if (!answer) return;

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "react";
 import { useCall } from "../api";
 import { Pill, Problem } from "../shared";
-import type { Deployed } from "../types";
+import type { Deployed, Line } from "../types";
 
 /** Colour and cursor codes, and other characters that only a terminal has a use for. */
 const CONTROLS = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b.|[\x00-\x08\x0b-\x1f\x7f]/g;
@@ -13,18 +13,15 @@ const USAGE_COLUMNS = {
   network_gib: "Network GiB",
 };
 
-type Event = { time: string; type: string; reason: string; message: string; count?: number };
-type Line = Record<keyof typeof USAGE_COLUMNS, number> & { instance: string };
-
 export function Events({ deployed }: { deployed: Deployed }) {
-  const { answer, error } = useCall<{ events: Event[] }>("events", deployed, 2);
+  const { answer, error } = useCall("events", deployed, 2);
   return (
     <div className="panel" role="region" aria-label="Events" tabIndex={0}>
       <Problem error={error} />
-      {answer?.events.length === 0 && <p className="help">No recent Events.</p>}
+      {answer?.length === 0 && <p className="help">No recent Events.</p>}
       <table>
         <tbody>
-          {answer?.events.map(({ time, type, reason, message, count }, index) => (
+          {answer?.map(({ time, type, reason, message, count }, index) => (
             <tr key={index}>
               <td className="muted" title={time}>
                 {new Date(time).toLocaleTimeString()}
@@ -33,7 +30,7 @@ export function Events({ deployed }: { deployed: Deployed }) {
                 <Pill tone={type === "Warning" ? "bad" : "off"}>{reason}</Pill>
               </td>
               <td className="wide">
-                {message} {(count ?? 1) > 1 && <span className="count">×{count}</span>}
+                {message} {count > 1 && <span className="count">×{count}</span>}
               </td>
             </tr>
           ))}
@@ -44,8 +41,8 @@ export function Events({ deployed }: { deployed: Deployed }) {
 }
 
 export function Usage({ deployed }: { deployed: Deployed }) {
-  const { answer, error } = useCall<{ lines: Line[] }>("usage", deployed, 10);
-  const lines = answer?.lines ?? [];
+  const { answer, error } = useCall("usage", deployed, 10);
+  const lines = answer ?? [];
   const columns = Object.keys(USAGE_COLUMNS) as (keyof typeof USAGE_COLUMNS)[];
   const row = (title: string, of: Line[]) => (
     <tr key={title}>
@@ -79,12 +76,12 @@ export function Usage({ deployed }: { deployed: Deployed }) {
 }
 
 export function SerialLog({ deployed, instance }: { deployed: Deployed; instance: string }) {
-  const { answer, error } = useCall<{ text: string }>("serial_log", { ...deployed, instance }, 2);
+  const { answer, error } = useCall("serial_log", { ...deployed, instance }, 2);
   const panel = useRef<HTMLDivElement>(null);
   const isAtEnd = useRef(true);
   useLayoutEffect(() => {
     if (isAtEnd.current) panel.current!.scrollTop = panel.current!.scrollHeight;
-  }, [answer?.text]);
+  }, [answer]);
   return (
     <div
       ref={panel}
@@ -96,8 +93,8 @@ export function SerialLog({ deployed, instance }: { deployed: Deployed; instance
         isAtEnd.current = scrollHeight - scrollTop - clientHeight < 20;
       }}
     >
-      {answer?.text === "" && <p className="help">The guest has written nothing to its serial port.</p>}
-      <pre className="log">{answer?.text.replace(CONTROLS, "")}</pre>
+      {answer === "" && <p className="help">The guest has written nothing to its serial port.</p>}
+      <pre className="log">{answer?.replace(CONTROLS, "")}</pre>
       <Problem error={error} />
     </div>
   );
