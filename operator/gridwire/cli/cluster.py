@@ -1,20 +1,13 @@
 """What the verbs that talk to a cluster share. They import the rest as they run, which keeps help quick."""
 
-import contextlib
 import functools
-import signal
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import click
 
 from gridwire.cli import completing
-
-if TYPE_CHECKING:
-    from gridwire.kube.client import Client
-
-T = TypeVar("T")
-_IMPERSONATION = "gridwire.impersonation"
+from gridwire.cli.connecting import IMPERSONATION, connected
 
 application_argument = click.argument("application", metavar="APP", shell_complete=completing.applications)
 target_argument = click.argument("target", required=False, shell_complete=completing.targets)
@@ -48,7 +41,7 @@ def _impersonation_option(flag: str, field: str, text: str, multiple: bool = Fal
 
     def keep(context: click.Context, parameter: click.Parameter, value: object) -> None:
         if value:
-            context.meta.setdefault(_IMPERSONATION, {})[field] = value
+            context.meta.setdefault(IMPERSONATION, {})[field] = value
 
     return click.option(flag, multiple=multiple, expose_value=False, callback=keep, help=text)
 
@@ -78,28 +71,3 @@ def on_cluster(verb: Callable[..., Awaitable[int | None]]) -> Callable[..., None
         click.get_current_context().exit(code or 0)
 
     return command
-
-
-def connected(kubeconfig: str | None, context: str | None, work: Callable[["Client"], Awaitable[T]]) -> T:
-    """A signal cancels the work, so that it cleans up after itself."""
-    import asyncio
-
-    from gridwire.kube.access import Impersonation
-    from gridwire.kube.client import Client
-
-    impersonation = Impersonation(**click.get_current_context().meta.get(_IMPERSONATION, {}))
-    received: list[int] = []
-
-    async def run() -> T:
-        def cancel(number: int, task: Any = asyncio.current_task()) -> None:  # noqa: B008 (this task)
-            received.append(number)
-            task.cancel()
-
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, cancel, number)
-        async with Client.from_kubeconfig(kubeconfig, context, impersonation) as kube:
-            return await work(kube)
-
-    with contextlib.suppress(asyncio.CancelledError):
-        return asyncio.run(run())
-    raise click.exceptions.Exit(128 + max(received, default=signal.SIGINT))

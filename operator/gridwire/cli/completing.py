@@ -1,13 +1,11 @@
 """Completes names from the cluster, for the shells and for kubectl."""
 
-import sys
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 import click
-from click.shell_completion import ShellComplete
 
-from gridwire.cli.arguments import verb_first
+from gridwire.cli.connecting import connected
 from gridwire.errors import GridwireError
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Kind, Object
@@ -16,8 +14,6 @@ if TYPE_CHECKING:
     from gridwire.kube.client import Client
 
 _PATIENCE_SECONDS = 3
-# Cobra's ShellCompDirectiveDefault and ShellCompDirectiveNoFileComp.
-_FILES, _NO_FILES = 0, 4
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 
@@ -27,8 +23,6 @@ def _from_cluster(
 ) -> Completer:
     def complete(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
         import asyncio
-
-        from gridwire.cli.cluster import connected
 
         given = context.params
 
@@ -62,14 +56,3 @@ targets = _from_cluster(kinds.VM, _paths, of_application=True)
 volumes = _from_cluster(
     kinds.CLAIM, lambda metadata: [metadata.get("annotations", {}).get(labels.VOLUME)], of_application=True
 )
-
-
-def for_kubectl() -> None:
-    """kubectl runs `kubectl_complete-gridwire` with the words so far, and reads candidates and a directive."""
-    from gridwire.cli.main import main
-
-    *words, typed = sys.argv[1:] or [""]
-    items = ShellComplete(main, {}, "gridwire", "").get_completions(verb_first(words), typed)
-    for item in (item for item in items if item.type == "plain"):
-        click.echo(f"{item.value}\t{item.help}" if item.help else item.value)
-    click.echo(f":{_FILES if any(item.type != 'plain' for item in items) else _NO_FILES}")

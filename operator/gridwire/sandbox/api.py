@@ -2,16 +2,14 @@
 
 import dataclasses
 import json
-import ssl
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import urllib3
 from kubernetes.client import ApiClient, ApiException, Configuration
 from kubernetes.config import load_kube_config
 
 from gridwire.errors import GridwireError
-from gridwire.kube.credentials import Credentials
 
 Json = dict[str, Any]
 
@@ -23,19 +21,6 @@ class ApiError(GridwireError):
         message = json.loads(body).get("message") if body.startswith(b"{") else body.decode()
         super().__init__(f"{status}: {message}")
         self.status = status
-
-
-@dataclasses.dataclass(frozen=True)
-class Access:
-    server: str
-    tls: ssl.SSLContext
-    headers: dict[str, str]
-
-    @classmethod
-    def read(cls, kubeconfig: Path) -> Self:
-        credentials = Credentials.from_kubeconfig(kubeconfig)
-        tls = credentials.api_client().rest_client.ssl_context
-        return cls(credentials.server, tls, dict(credentials.access.headers))
 
 
 @dataclasses.dataclass(frozen=True)

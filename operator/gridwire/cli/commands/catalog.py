@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gridwire.cli.cluster import connected, connection_options
+from gridwire.cli.cluster import connection_options
+from gridwire.cli.connecting import connected
 from gridwire.cli.output import columns, echo_data, format_option, printable
 
 if TYPE_CHECKING:

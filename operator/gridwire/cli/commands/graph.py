@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from gridwire.cli import completing
-from gridwire.cli.cluster import connected, connection_options
+from gridwire.cli.cluster import connection_options
+from gridwire.cli.connecting import connected
 from gridwire.errors import GridwireError
 
 if TYPE_CHECKING:
