@@ -248,3 +248,13 @@ def test_a_restart_is_graceful_and_a_clone_outlives_its_source(lab):
     lab.wait(lambda: [record["name"] for record in lab.power_events("boot")].count("left") == 2)
     assert [record["name"] for record in lab.power_events("off")] == ["left"]
     assert lab.shell("left", "cat /srv/unsynced") == "kept"
+
+
+def test_a_share_ends_as_soon_as_shutdown_begins(lab):
+    # Without its listener for the power button, the guest stays up for the grace period.
+    lab.shell("server", "busybox killall -STOP acpid; mkdir -p /srv/c; mount -t virtiofs live /srv/c")
+    assert lab.shell("server", "ls /srv/c") == "note"
+    lab.delete("vm", "server")
+    lab.wait(lambda: "server" in [record["name"] for record in lab.power_events("shutdown")])
+    listing = "(ls /srv/c; touch /srv/listed) & sleep 2; test -e /srv/listed"
+    assert lab.shell("server", listing, check=False)[0] == 1

@@ -36,6 +36,7 @@ class Guest(Launcher):
         self._media = Media(store, disks, vmi, self._directory)
         self._cleanup = contextlib.AsyncExitStack()
         self._watching = False
+        self._sharers: list[asyncio.subprocess.Process] = []
         self.pod: Pod | None = None
         self.console_log = layout.console_log(self.namespace, self.name)
         self.console_offset = self.console_log.stat().st_size if self.console_log.exists() else 0
@@ -120,6 +121,10 @@ class Guest(Launcher):
 
     async def _press_power_button(self, monitor: asyncio.StreamWriter) -> None:
         await self.stopping.wait()
+        # The kubelet ends the pod's virtiofs containers at once, while the guest has its grace period.
+        for sharer in self._sharers:
+            with contextlib.suppress(ProcessLookupError):
+                sharer.terminate()
         while not monitor.is_closing():
             monitor.write(b'{"execute": "system_powerdown"}\n')
             await asyncio.sleep(_PRESS_SECONDS)
@@ -143,7 +148,7 @@ class Guest(Launcher):
             escaped = str(share).replace("\\", "\\\\").replace(",", "\\,")
             options = ["-o", f"source={escaped}", "-o", "sandbox=chroot", "-o", "cache=auto"]
             line = [str(program), f"--fd={listener.fileno()}", *options]
-            await self._cleanup.enter_async_context(self._child(line, listener))
+            self._sharers.append(await self._cleanup.enter_async_context(self._child(line, listener)))
 
     @contextlib.asynccontextmanager
     async def _child(
