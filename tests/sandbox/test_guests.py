@@ -9,7 +9,7 @@ import urllib3
 
 from gridwire.images.build import build_image
 from gridwire.model.recipe import Recipe
-from gridwire.sandbox.layout import NODE_ADDRESS
+from gridwire.sandbox.layout import NODE_ADDRESS, OUTSIDE_ADDRESS
 from tests.support import console
 from tests.support.kubevirt import attachment, config_map, data_volume, machine, manifest, mount
 
@@ -181,6 +181,24 @@ def test_a_service_is_published_resolved_and_subject_to_policy(lab):
     lab.apply(manifest("networking.k8s.io/v1", "NetworkPolicy", "right", spec=spec))
     lab.wait(lambda: answer(lab.url("web")) is None)
     assert lab.shell("left", f"{GET} {address}:8080") == "right"
+
+
+def test_an_outside_client_keeps_its_address_only_with_local_traffic(lab):
+    def publish(name, **fields):
+        spec = {"type": "LoadBalancer", "selector": {"host": "left"}, "ports": [{"port": 80}], **fields}
+        lab.apply(manifest("v1", "Service", name, spec=spec))
+
+    publish("hidden")
+    publish("ranged", externalTrafficPolicy="Local", loadBalancerSourceRanges=["192.0.2.0/24"])
+    publish("local", externalTrafficPolicy="Local")
+    lab.wait(lambda: answer(lab.url("hidden")) == answer(lab.url("local")) == "left")
+    assert answer(lab.url("ranged")) is None
+
+    outsiders = [{"from": [{"ipBlock": {"cidr": f"{OUTSIDE_ADDRESS}/32"}}]}]
+    spec = {"podSelector": {"matchLabels": {"host": "left"}}, "ingress": outsiders}
+    lab.apply(manifest("networking.k8s.io/v1", "NetworkPolicy", "left", spec=spec))
+    lab.wait(lambda: answer(lab.url("hidden")) is None)
+    assert answer(lab.url("local")) == "left"
 
 
 def test_the_first_probe_comes_ten_seconds_after_power_on(lab):

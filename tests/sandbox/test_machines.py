@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.cluster import condition
-from tests.support.kubevirt import config_map, machine, manifest
+from tests.support.kubevirt import attachment, config_map, machine, manifest
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
@@ -158,3 +158,13 @@ def test_a_quota_counts_each_launcher_with_its_overhead(namespace):
     assert "exceeded quota: q" in refusal["message"]
     namespace.delete("vm", "a")
     namespace.wait_condition("vm", "b")
+
+
+def test_a_vm_with_one_ovn_attachment_twice_never_starts(namespace):
+    networks = [{"name": name, "multus": {"networkName": "wire"}} for name in "xy"]
+    devices = {"interfaces": [{"name": name, "bridge": {}} for name in "xy"]}
+    namespace.apply(attachment("wire", {"type": "ovn-k8s-cni-overlay"}))
+    namespace.apply(machine("a", networks=networks, devices=devices))
+    (event,) = namespace.wait(lambda: namespace.list("events"))
+    assert (event["involvedObject"]["kind"], event["reason"]) == ("Pod", "FailedCreatePodSandBox")
+    assert events(namespace) == []

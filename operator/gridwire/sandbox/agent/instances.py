@@ -7,7 +7,7 @@ from gridwire.kube.errors import ApiError
 from gridwire.model.kinds import ATTACHMENT, CLAIM, DATA_VOLUME, VMI, Object
 from gridwire.sandbox.agent import claims, objects, pods
 from gridwire.sandbox.agent.launcher import Launcher, references
-from gridwire.sandbox.agent.objects import QUOTA, dig
+from gridwire.sandbox.agent.objects import OVN, QUOTA, dig
 from gridwire.sandbox.agent.scheduler import Scheduler, Unschedulable
 from gridwire.sandbox.agent.store import Store
 
@@ -139,8 +139,17 @@ class Instances:
         missing = any(
             not self._store.get(kind, namespace, name) for kind, name in references(*dig(spec, "volumes", []))
         )
-        wires = filter(None, (dig(network, "multus.networkName") for network in dig(spec, "networks", [])))
-        missing |= any(not self._store.get(ATTACHMENT, *objects.qualified(wire, namespace)) for wire in wires)
+        named = filter(None, (dig(network, "multus.networkName") for network in dig(spec, "networks", [])))
+        wires = [objects.qualified(wire, namespace) for wire in named]
+        for wire in wires:
+            attachment = self._store.get(ATTACHMENT, *wire)
+            missing |= not attachment
+            if wires.count(wire) > 1 and OVN in dig(attachment, "spec.config", ""):
+                message = (
+                    f"unexpected error: more than one of the same NAD {'/'.join(wire)} specified for pod"
+                )
+                await self._store.warn(pods.manifest(vmi), "FailedCreatePodSandBox", message)
+                raise _Waiting("Scheduling")
         if missing or any(self._busy(claim, node) for claim in attached.values() if claim):
             raise _Waiting("Scheduling")
 

@@ -15,6 +15,7 @@ DATA_SOURCE = Kind("cdi.kubevirt.io/v1beta1", "DataSource", "datasources")
 STORAGE_PROFILE = Kind("cdi.kubevirt.io/v1beta1", "StorageProfile", "storageprofiles")
 QUOTA = Kind("v1", "ResourceQuota", "resourcequotas")
 EVENT = Kind("v1", "Event", "events")
+OVN = "ovn-k8s-cni-overlay"
 MIB = 2**20
 
 

@@ -13,9 +13,8 @@ from gridwire.model.kinds import Object
 from gridwire.sandbox import programs
 from gridwire.sandbox.agent import commands, objects
 from gridwire.sandbox.agent.guests.network import Pod
-from gridwire.sandbox.agent.objects import dig
+from gridwire.sandbox.agent.objects import OVN, dig
 
-_OVN = "ovn-k8s-cni-overlay"
 _PLUGINS = ("bridge", "bandwidth", "tuning")
 
 
@@ -32,7 +31,7 @@ def plugins(definition: Object) -> list[Object]:
     config = json.loads(definition["spec"]["config"])
     common = {"name": config.get("name", name), "cniVersion": config["cniVersion"]}
     chain = [plugin | common for plugin in config.get("plugins", [config])]
-    if chain[0]["type"] == _OVN:
+    if chain[0]["type"] == OVN:
         return [_overlay(chain, f"{namespace}/{name}") | common]
     for plugin in chain:
         if plugin["type"] not in _PLUGINS or dig(plugin, "ipam.type", "static") != "static":
@@ -61,7 +60,7 @@ def _overlay(chain: list[Object], reference: str) -> Object:
         "bridge": f"gw{digest[:13]}",
         "mtu": config.get("mtu", 1400),
         "macspoofchk": True,
-        _OVN: True,
+        OVN: True,
     }
 
 
@@ -111,5 +110,5 @@ async def attached(
             chain[0].get("mtu") or 1500,
             ipaddress.IPv4Interface(lease["address"]) if lease else None,
             dig(lease, "gateway"),
-            _OVN in chain[0],
+            OVN in chain[0],
         )

@@ -20,6 +20,7 @@ from gridwire.sandbox.controlplane import SERVICE_NETWORK
 from gridwire.sandbox.layout import NODE_ADDRESS, OUTSIDE_ADDRESS, OUTSIDE_NAME
 
 POD_NETWORK = ipaddress.IPv4Network("10.244.0.0/16")
+OTHER_NODE_ADDRESS = "10.244.0.2"
 
 
 @dataclasses.dataclass(eq=False)
@@ -56,14 +57,16 @@ class PodNetwork:
         self._store.queue.add((self._reconcile, "", ""))
 
     @contextlib.asynccontextmanager
-    async def pod(self, namespace: str | None, labels: dict[str, str]) -> AsyncIterator[Pod]:
-        """With no namespace it is no pod, but the world outside the cluster."""
+    async def pod(
+        self, namespace: str | None, labels: dict[str, str], address: str = OUTSIDE_ADDRESS
+    ) -> AsyncIterator[Pod]:
+        """With no namespace it is no pod, but a host at that address."""
         taken = {pod.ip for pod in self._pods}
         number = next(number for number in self._numbers if str(POD_NETWORK[number]) not in taken)
         pod = Pod(
             namespace or "",
             labels,
-            str(POD_NETWORK[number]) if namespace else OUTSIDE_ADDRESS,
+            str(POD_NETWORK[number]) if namespace else address,
             link=f"pod{number}",
         )
         try:

@@ -5,7 +5,7 @@ import functools
 
 from gridwire.sandbox.agent import pods, relay
 from gridwire.sandbox.agent.guests.host import Host
-from gridwire.sandbox.agent.guests.network import Pod, PodNetwork
+from gridwire.sandbox.agent.guests.network import OTHER_NODE_ADDRESS, Pod, PodNetwork
 from gridwire.sandbox.agent.guests.publishing import Publisher
 from gridwire.sandbox.agent.store import Store
 from gridwire.sandbox.controlplane import SERVICE_NETWORK
@@ -44,6 +44,6 @@ async def start(
         ),
     ):
         cleanup.callback((await relay.serve(listener, dial)).close)
-    Publisher(layout, store, host, outside)
+    Publisher(layout, store, host, outside, await enter(network.pod(None, {}, OTHER_NODE_ADDRESS)))
     await pods.forget_all(store.kube)
     return network, virt_api

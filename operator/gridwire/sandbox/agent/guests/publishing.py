@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import ipaddress
 import json
 
 from gridwire.model.kinds import SERVICE
@@ -16,11 +17,12 @@ from gridwire.sandbox.layout import Layout, free_port
 class Publisher:
     """Connections come from outside the cluster, so NetworkPolicies apply to them."""
 
-    def __init__(self, layout: Layout, store: Store, host: Host, outside: Pod) -> None:
+    def __init__(self, layout: Layout, store: Store, host: Host, outside: Pod, other_node: Pod) -> None:
         self._layout = layout
         self._store = store
         self._host = host
         self._outside = outside
+        self._other_node = other_node
         self._servers: dict[tuple[str, str], dict[int, asyncio.Server]] = {}
         store.reconcile(SERVICE, self._reconcile)
 
@@ -46,6 +48,12 @@ class Publisher:
         record.with_suffix(".new").replace(record)
 
     async def _dial(self, namespace: str, name: str, port: int) -> relay.Streams:
-        if not (address := dig(self._store.get(SERVICE, namespace, name), "spec.clusterIP")):
+        spec = dig(self._store.get(SERVICE, namespace, name), "spec", {})
+        client = ipaddress.ip_address(self._outside.ip)
+        ranges = spec.get("loadBalancerSourceRanges") or ["0.0.0.0/0"]
+        admitted = any(client in ipaddress.ip_network(each.strip(), strict=False) for each in ranges)
+        if "clusterIP" not in spec or not admitted:
             raise ConnectionRefusedError
-        return await self._outside.dial(address, port)
+        # The node that a client reaches passes the connection on under its own address.
+        origin = self._other_node if spec.get("externalTrafficPolicy") == "Cluster" else self._outside
+        return await origin.dial(spec["clusterIP"], port)
