@@ -14,6 +14,7 @@ from gridwire.sandbox.agent.store import Store
 FINALIZER = "kubevirt.io/foregroundDeleteVirtualMachine"
 FINAL = ("Succeeded", "Failed")
 _LONGEST_SHARE_NAME = 54
+_RETRY_SECONDS = 2
 _SYNC_FAILED = "Synchronizing with the Domain failed."
 
 
@@ -162,6 +163,8 @@ class Instances:
             try:
                 await pods.create(self._store.kube, pod)
             except ApiError as error:
+                # The API server's view of a quota can lag behind ours, so its last change may come too early.
+                self._store.queue.again_in(_RETRY_SECONDS)
                 return str(error)
             self._counted_pods[key] = pod
         return ""
