@@ -190,6 +190,10 @@ spec:
                       maxLength: 1024
                       type: string
                       description: An RE2 expression that the whole value must match.
+                    patternDescription:
+                      description: What the pattern wants, in words that follow "must be". A value that does not match is refused with them.
+                      maxLength: 256
+                      type: string
                     secret:
                       default: false
                       description: The value, and every file that uses it, travels in a Secret.

@@ -21,9 +21,6 @@ spec:
     subresources:
       status: {}
     additionalPrinterColumns:
-    - name: State
-      type: string
-      jsonPath: .spec.state
     - name: Ready
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].status
@@ -297,7 +294,7 @@ spec:
                           description: The firmware serial number.
                         managementMac:
                           maxLength: 17
-                          pattern: ^[0-9A-Fa-f][02468aceACE](?::[0-9A-Fa-f]{2}){5}$
+                          pattern: ^[0-9A-Fa-f][02468aceACE](?:[:-][0-9A-Fa-f]{2}){5}$
                           type: string
                           description: The MAC of the management NIC.
                         macs:
@@ -306,7 +303,7 @@ spec:
                           type: object
                           additionalProperties:
                             maxLength: 17
-                            pattern: ^[0-9A-Fa-f][02468aceACE](?::[0-9A-Fa-f]{2}){5}$
+                            pattern: ^[0-9A-Fa-f][02468aceACE](?:[:-][0-9A-Fa-f]{2}){5}$
                             type: string
                       type: object
                     formerName:
@@ -780,6 +777,10 @@ spec:
                             maxLength: 1024
                             type: string
                             description: An RE2 expression that the whole value must match.
+                          patternDescription:
+                            description: What the pattern wants, in words that follow "must be". A value that does not match is refused with them.
+                            maxLength: 256
+                            type: string
                           secret:
                             default: false
                             description: The value, and every file that uses it, travels in a Secret.

@@ -187,6 +187,10 @@ spec:
                       maxLength: 1024
                       type: string
                       description: An RE2 expression that the whole value must match.
+                    patternDescription:
+                      description: What the pattern wants, in words that follow "must be". A value that does not match is refused with them.
+                      maxLength: 256
+                      type: string
                     secret:
                       default: false
                       description: The value, and every file that uses it, travels in a Secret.
@@ -442,7 +446,7 @@ spec:
                           description: The firmware serial number.
                         managementMac:
                           maxLength: 17
-                          pattern: ^[0-9A-Fa-f][02468aceACE](?::[0-9A-Fa-f]{2}){5}$
+                          pattern: ^[0-9A-Fa-f][02468aceACE](?:[:-][0-9A-Fa-f]{2}){5}$
                           type: string
                           description: The MAC of the management NIC.
                         macs:
@@ -451,7 +455,7 @@ spec:
                           type: object
                           additionalProperties:
                             maxLength: 17
-                            pattern: ^[0-9A-Fa-f][02468aceACE](?::[0-9A-Fa-f]{2}){5}$
+                            pattern: ^[0-9A-Fa-f][02468aceACE](?:[:-][0-9A-Fa-f]{2}){5}$
                             type: string
                       type: object
                     formerName:

@@ -137,7 +137,7 @@ def test_the_escape_hatch_reaches_only_listed_paths(patch):
         ({"properties": {"n": {"pattern": "(", "default": ""}}}, "n.pattern: is not an RE2 expression"),
         ({"properties": {"n": {"type": "ip", "default": "10.0.0"}}}, "must be an IP address"),
         ({"properties": {"n": {"values": ["a", "b"], "default": "c"}}}, "must be one of a, b"),
-        ({"properties": {"n": {"pattern": "[a-z]+", "default": "a\n"}}}, "must match [a-z]+"),
+        ({"properties": {"n": {"pattern": "[a-z]+", "default": "a\n"}}}, "must match the pattern"),
         ({"volumes": {"other": boot()}}, "exactly one volume needs boot: true"),
         ({"volumes": {"boot": boot(size=10)}}, "is the unit missing?"),
         (
@@ -208,8 +208,8 @@ def test_copies_of_an_assembly_are_not_replicas():
 
 def test_faults_never_show_a_secret():
     tiers = Tiers()
-    tiers.db["properties"]["password"]["pattern"] = "[0-9]+"
-    assert faults(tiers) == ["Application/app: spec.members.db.properties.password: must match [0-9]+"]
+    tiers.db["properties"]["password"] |= {"pattern": "[0-9]+", "patternDescription": "digits"}
+    assert faults(tiers) == ["Application/app: spec.members.db.properties.password: must be digits"]
     tiers = Tiers()
     tiers.web["files"]["/etc/db"]["template"] = "{{ instance[properties.password] }}"
     (fault,) = faults(tiers)

@@ -84,9 +84,9 @@ def member(class_name, **more):
             {"b.store.0": "b.store.0", "b.1.store.0": "db.0"},
         ),
         (
-            {"x": member("node"), "y": member("node")},
-            {"x": member("node", formerName="y"), "y": member("node", formerName="x")},
-            {"x.0": "y.0", "y.0": "x.0"},
+            {"x": member("node"), "y": member("node", replicas=2)},
+            {"x": member("node", replicas=2, formerName="y"), "y": member("node", formerName="x")},
+            {"x.0": "y.0", "y.0": "x.0", "y.1": "x.1"},
         ),
     ],
 )
@@ -94,7 +94,18 @@ def test_a_member_moves_with_its_belongings(before, after, moves):
     first = compiled([application(before)])
     moved = compiled([application(after)], after=first)
     assert by_name(moved) == {new: by_name(first)[old] for old, new in moves.items()}
-    assert moved.allocations.wires == first.allocations.wires
+    reverted = compiled([application(before)], after=moved)
+    assert by_name(reverted) == by_name(first)
+    assert reverted.allocations.wires == first.allocations.wires
+
+
+def test_a_ledger_without_renames_is_as_the_first_release_reads_it():
+    members = {"a": member("node"), "b": member("box")}
+    wires = compiled([application(members, connections=[wire("a.out", "a.in")])]).allocations.wires
+    assert {name: entry.hosts for name, entry in wires.items()} == {
+        "a.in": {"a.0:in": 1, "a.0:out": 2},
+        "b.store.in": {"b.store.0:in": 1},
+    }
 
 
 def test_an_assembly_that_takes_a_members_place_generates_its_password():
@@ -230,6 +241,9 @@ def layouts(draw):
             current["formerName"] = machine
         members[name] = current
     connections = [wire(f"{name}.out", f"{names[0]}.in") for name in members]
+    # With one rename always in force, no ledger can be taken for one of the first release.
+    members["new"] = member("node", formerName="old")
+    connections.append(wire("new.out", f"{names[0]}.in"))
     return machines[0], [*objects, application(members, connections=connections)]
 
 

@@ -85,7 +85,7 @@ def test_nesting_is_allowed_up_to_its_limit():
 def test_a_backtracking_pattern_costs_nothing():
     one = appliance("one", properties={"p": {"pattern": "(a+)+b"}})
     (fault,) = faults([one, application({"a": {"class": "one", "properties": {"p": "a" * 4000}}})])
-    assert "must match (a+)+b" in fault
+    assert "must match the pattern" in fault
 
 
 def test_configuration_too_large_for_a_config_map_is_refused():

@@ -1,6 +1,8 @@
 """Hands out subnets and addresses. What the ledger holds is kept, so no edit elsewhere moves them.
 
-The ledger knows wires and instances by their storage paths, so a rename or a move changes no entry.
+The ledger knows wires and instances by their storage paths, so a rename or a move changes no address.
+A host is INSTANCE:TERMINAL, or INSTANCE/TERMINAL while its member goes by another name. The slash tells such a
+ledger from one of the first release, which went by current names.
 """
 
 import itertools
@@ -24,7 +26,9 @@ def assign_addresses(placed: Mapping[End, Wire], context: Context) -> dict[str, 
         if (other := wires.setdefault(_wire_key(wire), wire)) is not wire:
             message = f'wires "{other.name}" and "{wire.name}" have the same former name'
             context.faults.add(wire.ends[0].group.place, message)
-    known = _by_storage_path(context.allocations.wires, wires, context.groups)
+    known = context.allocations.wires
+    if _goes_by_current_names(known, wires):
+        known = _by_storage_path(known, wires, context.groups)
     _assign_subnets(
         {key: wire for key, wire in wires.items() if wire.kind in ("input", "peer")}, known, context
     )
@@ -55,7 +59,11 @@ def _wire_key(wire: Wire) -> str:
 
 
 def _host_key(end: End, instance: str) -> str:
-    return f"{end.group.first_known_as(instance)}/{end.name}"
+    return f"{end.group.first_known_as(instance)}{'/' if _is_renamed(end) else ':'}{end.name}"
+
+
+def _is_renamed(end: End) -> bool:
+    return end.group.path != end.group.storage_path
 
 
 def _nics(wire: Wire) -> dict[str, tuple[str, str]]:
@@ -63,23 +71,41 @@ def _nics(wire: Wire) -> dict[str, tuple[str, str]]:
     return {_host_key(end, each): (each, end.name) for end in wire.ends for each in end.group.instances}
 
 
+def _goes_by_current_names(known: Mapping[str, WireAddresses], wires: Mapping[str, Wire]) -> bool:
+    """Whether the ledger has seen no rename, yet has every NIC that a rename touches under its present name."""
+    touched = [
+        (wire.name, f"{instance}:{end.name}", _is_renamed(end))
+        for key, wire in wires.items()
+        for end in wire.ends
+        if (key != wire.name or _is_renamed(end)) and _gets_address(wire)
+        for instance in end.group.instances
+    ]
+    return (
+        any(is_renamed for _, _, is_renamed in touched)
+        and all(name in known and host in known[name].hosts for name, host, _ in touched)
+        and not any("/" in host for entry in known.values() for host in entry.hosts)
+    )
+
+
+def _gets_address(wire: Wire) -> bool:
+    if wire.network:
+        return bool(wire.network.subnet and not wire.network.attachment)
+    return wire.kind != "stub"
+
+
 def _by_storage_path(
     known: Mapping[str, WireAddresses], wires: Mapping[str, Wire], groups: Iterable[Group]
 ) -> Mapping[str, WireAddresses]:
-    """A ledger whose hosts are INSTANCE:TERMINAL goes by current paths. What is in use there stays in use."""
-    if not any(":" in key for entry in known.values() for key in entry.hosts):
-        return known
     storage_paths = {group.path: group.storage_path for group in groups}
     entries = {}
     for name, entry in known.items():
-        hosts = {key.replace(":", "/"): offset for key, offset in entry.hosts.items()}
         moves = {
             key: f"{storage_paths[path]}.{rest}"
-            for key in hosts
+            for key in entry.hosts
             for path, _, rest in [key.rpartition(".")]
             if path in storage_paths
         }
-        entries[name] = WireAddresses(subnet=entry.subnet, hosts=_moved(hosts, moves))
+        entries[name] = WireAddresses(subnet=entry.subnet, hosts=_moved(entry.hosts, moves))
     return _moved(entries, {wire.name: key for key, wire in wires.items()})
 
 
@@ -157,6 +183,8 @@ def _assign_hosts(
         *([int(IPv4Address(network.router)) - base] if network and network.router else []),
     }
     wanted = _nics(wire)
+    spelling = {key.replace("/", ":"): key for key in wanted}
+    before = {spelling.get(key.replace("/", ":"), key): offset for key, offset in before.items()}
     if network and network.attachment:
         # Someone else hands out the addresses of a site's network.
         wanted = {key: nic for key, nic in wanted.items() if key in fixed}

@@ -102,6 +102,8 @@ def check_storage(volume: Storage, place: Place, faults: Faults) -> None:
         exactly_one(volume.source, place / "source", faults, "registry", "http", "pvc")
     if volume.size is not None and units.whole(volume.size) < _SMALLEST_DISK:
         faults.add(place / "size", "must be at least 1Mi; is the unit missing?")
+    if "ReadWriteOncePod" in volume.access_modes and len(set(volume.access_modes)) > 1:
+        faults.add(place / "accessModes", "Kubernetes allows no other mode beside ReadWriteOncePod")
 
 
 def _check_volumes(volumes: Mapping[str, ClassVolume], place: Place, faults: Faults) -> None:

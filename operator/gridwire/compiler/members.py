@@ -1,9 +1,7 @@
 """A member's settings: what it inherits, what hardware it gets, and what it may not ask for."""
 
 import math
-from collections.abc import Iterator, Mapping
 from decimal import Decimal
-from typing import Any
 
 from gridwire.compiler.topology import Hardware
 from gridwire.model import units
@@ -17,30 +15,6 @@ _FOR_APPLIANCES = ("resources", "post_start", "scaling", "identity", "virtual_ma
 _DEFAULTS = {"cpu": "1", "memory": "512Mi"}
 _MOST_CORES = 240
 _FLOORS = {"cpu": "1m", "memory": "16Mi", "bandwidth": "8k"}
-
-# Nothing here can reach a network, a volume, the host's files or metadata.
-PATCHABLE = (
-    "domain.clock",
-    "domain.cpu.dedicatedCpuPlacement",
-    "domain.cpu.features",
-    "domain.cpu.isolateEmulatorThread",
-    "domain.cpu.model",
-    "domain.cpu.numa",
-    "domain.devices.autoattachGraphicsDevice",
-    "domain.devices.blockMultiQueue",
-    "domain.devices.gpus",
-    "domain.devices.inputs",
-    "domain.devices.logSerialConsole",
-    "domain.devices.networkInterfaceMultiqueue",
-    "domain.devices.watchdog",
-    "domain.features",
-    "domain.ioThreadsPolicy",
-    "domain.machine",
-    "domain.memory.hugepages",
-    "priorityClassName",
-    "tolerations",
-    "topologySpreadConstraints",
-)
 
 
 def inherit(member: Member, outer: Member | None) -> Member:
@@ -81,8 +55,6 @@ def check_assembly_member(member: Member, place: Place, faults: Faults) -> None:
 def check_appliance_member(member: Member, spec: ApplianceClassSpec, place: Place, faults: Faults) -> None:
     if member.former_names:
         faults.add(place / "formerNames", f'applies to assemblies, and "{member.class_}" is an appliance')
-    for path in _unpatchable(member.virtual_machine):
-        faults.unknown(place / "virtualMachine", "or forbidden path", path, PATCHABLE)
     for name in (
         name for name in (member.identity.macs if member.identity else ()) if name not in spec.terminals
     ):
@@ -111,17 +83,6 @@ def _check_replicas(member: Member, most: int, place: Place, faults: Faults) -> 
         faults.add(place / "scaling" / "max", message)
 
 
-def _unpatchable(patch: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
-    for key, value in patch.items():
-        path = prefix + key
-        if "." in key:
-            yield f"{prefix}[{key}]"
-        elif isinstance(value, dict) and any(allowed.startswith(f"{path}.") for allowed in PATCHABLE):
-            yield from _unpatchable(value, f"{path}.")
-        elif path not in PATCHABLE:
-            yield path
-
-
 def _check_scaling(scaling: Scaling, spec: ApplianceClassSpec, place: Place, faults: Faults) -> None:
     if scaling.min > scaling.max:
         faults.add(place / "min", "min is above max")
@@ -138,12 +99,6 @@ def _check_scaling(scaling: Scaling, spec: ApplianceClassSpec, place: Place, fau
             faults.add(here, "operation and handler: operation go together")
         elif sla.operation and sla.operation not in spec.operations:
             faults.unknown(here / "operation", "operation", sla.operation, spec.operations)
-
-
-def _wants_dedicated_cores(patch: Any) -> bool:
-    for key in ("domain", "cpu", "dedicatedCpuPlacement"):
-        patch = patch.get(key) if isinstance(patch, dict) else None
-    return bool(patch)
 
 
 def hardware(member: Member, spec: ApplianceClassSpec, place: Place, faults: Faults) -> Hardware:
@@ -167,12 +122,16 @@ def hardware(member: Member, spec: ApplianceClassSpec, place: Place, faults: Fau
         faults.add(
             place / "resources" / "cpu", f"must be at most {_MOST_CORES}; is the m of millicores missing?"
         )
-    if amounts["cpu"] % 1 and _wants_dedicated_cores(member.virtual_machine):
-        faults.add(place / "resources" / "cpu", "dedicatedCpuPlacement needs whole cores")
     most_cpu = spec.resources.cpu.max
-    return Hardware(
+    granted = Hardware(
         millicores=math.ceil(amounts["cpu"] * 1000),
         max_millicores=math.ceil(units.amount(most_cpu) * 1000) if most_cpu else None,
         memory=math.ceil(amounts["memory"] / 2**20) * 2**20,
         bandwidth=math.ceil(amounts["bandwidth"]),
     )
+    if member.virtual_machine:
+        # Few applications have a patch, and its models take long to import.
+        from gridwire.compiler.vm_patch import check_patch
+
+        check_patch(member.virtual_machine, granted, place, faults)
+    return granted

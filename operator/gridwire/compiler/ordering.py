@@ -25,7 +25,8 @@ def member_orders(members: Mapping[str, Member], scope: Scope, context: Context)
     for name, member in members.items():
         for field, others in (("requires", member.requires), ("uses", member.uses)):
             for other in (other for other in others if other not in members):
-                context.faults.unknown(scope.place / "members" / name / field, "member", other, members)
+                beside = members.keys() - {name}
+                context.faults.unknown(scope.place / "members" / name / field, "member", other, beside)
         rank = ranks[numbers[name]]
         orders[name] = Order(
             waits_at=(

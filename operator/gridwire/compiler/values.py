@@ -73,7 +73,9 @@ def _problem(data: Scalar, declared: Property) -> str | None:
     if declared.values and data not in declared.values:
         return f"must be one of {', '.join(map(as_text, declared.values))}"
     if declared.pattern and not _matches(declared.pattern, as_text(data)):
-        return f"must match {declared.pattern}"
+        if declared.pattern_description:
+            return f"must be {declared.pattern_description}"
+        return "must match the pattern that is declared for this property"
     return None
 
 

@@ -80,6 +80,8 @@ class Property(Model):
     """The only values allowed."""
     pattern: Annotated[str, Field(max_length=1024)] | None = None
     """An RE2 expression that the whole value must match."""
+    pattern_description: Annotated[str, Field(max_length=256)] = ""
+    """What the pattern wants, in words that follow "must be". A value that does not match is refused with them."""
     secret: bool = False
     """The value, and every file that uses it, travels in a Secret."""
     generate: bool = False

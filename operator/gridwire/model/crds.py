@@ -48,12 +48,7 @@ RESOURCES = (
         "gwapp",
         ApplicationSpec,
         ApplicationStatus,
-        {
-            "State": ".spec.state",
-            "Ready": f"{_READY}.status",
-            "Instances": ".status.ready",
-            "Phase": ".status.phase",
-        },
+        {"Ready": f"{_READY}.status", "Instances": ".status.ready", "Phase": ".status.phase"},
     ),
 )
 

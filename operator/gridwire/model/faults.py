@@ -1,6 +1,6 @@
 """Faults in users' input, each with the place where it stands."""
 
-import difflib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -49,9 +49,20 @@ class TooLarge(Invalid):
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    by_lower_case = {candidate.lower(): candidate for candidate in known}
-    close = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.5)
-    return f'; did you mean "{by_lower_case[close[0]]}"?' if close else ""
+    """Offers a name that is at most one slip of the fingers away for every three letters, and three in all."""
+    # Only faulty input should pay for this import.
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    candidates = sorted(known, reverse=True)
+    # A class may be written without its catalog.
+    spellings = {each.rpartition("/")[2].lower(): each for each in candidates}
+    spellings |= {each.lower(): each for each in candidates}
+    # What a path shares with its neighbours does not make it any closer to them.
+    letters = len(re.split(r"[./]", name)[-1])
+    slips = min(max((letters + 1) // 3, 1), 3, max(len(name) - 1, 0))
+    close = process.extractOne(name.lower(), sorted(spellings), scorer=OSA.distance, score_cutoff=slips)
+    return f'; did you mean "{spellings[close[0]]}"?' if close and spellings[close[0]] != name else ""
 
 
 class Faults:

@@ -9,10 +9,18 @@ from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema
 
 from gridwire.model import limits, units
 
+EXPECTED = {
+    r"^docker://[!-~]+$": "an image URL that begins with docker://, such as docker://registry.example/web:1",
+    r"^https?://[!-~]+$": "a URL that begins with http:// or https://",
+    r"^[ -~]+$": "printable ASCII text",
+}
+"""What each pattern wants, in words, so that no message has to show a regular expression."""
+
 
 def _shaped(pattern: str, max_length: int, expected: str) -> tuple[AfterValidator, WithJsonSchema]:
     """A pattern whose error says in words what it wants."""
     compiled = re.compile(pattern)
+    EXPECTED[pattern] = expected
 
     def check(text: str) -> str:
         if len(text) > max_length:
@@ -38,14 +46,33 @@ def _int_or_string(
     return PlainValidator(check), WithJsonSchema({"x-kubernetes-int-or-string": True, "pattern": pattern})
 
 
-def _checked(parse: Callable[[str], object]) -> AfterValidator:
-    def check(text: str) -> str:
-        parse(text)
-        return text
+def _check_address(text: str) -> str:
+    try:
+        ipaddress.IPv4Address(text)
+    except ValueError:
+        raise ValueError(_not_ipv4(text, "address such as 10.0.0.5")) from None
+    return text
 
-    return AfterValidator(check)
+
+def _check_subnet(text: str) -> str:
+    try:
+        interface = ipaddress.IPv4Interface(text)
+    except ValueError:
+        raise ValueError(_not_ipv4(text, "subnet such as 10.0.0.0/24")) from None
+    if interface.ip != interface.network.network_address:
+        raise ValueError(
+            f'must begin with the first address of the subnet; did you mean "{interface.network}"?'
+        )
+    if len(text) > _SUBNET_CHARS:
+        raise ValueError(f'must end in a prefix length; did you mean "{interface.network}"?')
+    return text
 
 
+def _not_ipv4(text: str, wanted: str) -> str:
+    return f"must be an IPv4 {wanted}" + ("; IPv6 is not supported" if text.count(":") > 1 else "")
+
+
+_SUBNET_CHARS = 18
 _NAME = r"[A-Za-z][A-Za-z0-9_-]{0,62}"
 _LABEL = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
 _VERSION = r"[0-9]{1,9}(?:\.[0-9]{1,9}){0,3}(?:-[0-9A-Za-z.-]+)?"
@@ -86,15 +113,18 @@ UrlPath = Annotated[str, *_shaped(r"^/[!-~]*$", 1024, "a URL path such as /healt
 Mac = Annotated[
     str,
     *_shaped(
-        r"^[0-9A-Fa-f][02468aceACE](?::[0-9A-Fa-f]{2}){5}$", 17, "a unicast MAC such as 02:00:00:aa:bb:cc"
+        r"^[0-9A-Fa-f][02468aceACE](?:[:-][0-9A-Fa-f]{2}){5}$", 17, "a unicast MAC such as 02:00:00:aa:bb:cc"
     ),
+    AfterValidator(lambda mac: mac.replace("-", ":")),
 ]
 Uuid = Annotated[str, *_shaped(r"^[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$", 36, "a UUID")]
 SshKey = Annotated[
     str, *_shaped(r"^(?:ssh|ecdsa|sk)-[!-~]+ [A-Za-z0-9+/=]+(?: [^\n\r]*)?\n?$", 8192, "a public SSH key")
 ]
-Address = Annotated[str, Field(max_length=15), _checked(ipaddress.IPv4Address)]
-Subnet = Annotated[str, Field(max_length=18), _checked(ipaddress.IPv4Network)]
+Address = Annotated[str, AfterValidator(_check_address), WithJsonSchema({"type": "string", "maxLength": 15})]
+Subnet = Annotated[
+    str, AfterValidator(_check_subnet), WithJsonSchema({"type": "string", "maxLength": _SUBNET_CHARS})
+]
 PortNumber = Annotated[int, Field(ge=1, le=65535)]
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARS)]
 Description = Annotated[str, Field(max_length=4096)]

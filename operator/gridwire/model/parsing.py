@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from gridwire.model.faults import MAX_FAULTS, Fault, Invalid, Place, suggestion
+from gridwire.model.fields import EXPECTED
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -16,10 +17,15 @@ _MESSAGES = {
     "model_type": "must be a mapping",
     "dict_type": "must be a mapping",
     "list_type": "must be a list",
-    "string_type": "must be a string; put quotes around it",
+    "string_type": "must be a string",
     "int_type": "must be a whole number",
     "float_type": "must be a number",
     "bool_type": "must be true or false",
+    "greater_than_equal": "must be at least {ge}",
+    "less_than_equal": "must be at most {le}",
+    "too_long": "must have at most {max_length} entries, not {actual_length}",
+    "string_too_long": "must have at most {max_length} characters",
+    "value_error": "{error}",
 }
 
 
@@ -27,22 +33,37 @@ def parse(model: type[M], data: object, place: Place) -> M:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        raise Invalid(_fault(model, detail, place) for detail in error.errors()[:MAX_FAULTS]) from None
+        details = error.errors()[:MAX_FAULTS]
+        raise Invalid(_fault(model, detail, place) for detail in details) from None
 
 
 def _fault(model: type[BaseModel], detail: ErrorDetails, place: Place) -> Fault:
     location = detail["loc"]
-    message = _MESSAGES.get(detail["type"]) or (
-        detail["msg"].removeprefix("Value error, ").replace("Input should be", "must be")
-    )
     if detail["type"] == "extra_forbidden":
         message = "unknown field" + suggestion(str(location[-1]), _fields(_type_at(model, location[:-1])))
+    else:
+        message = _message(detail)
     for key in location:
         if key == "[key]":
             message = f"the name {message}"
         else:
             place /= key
     return Fault(*place, message)
+
+
+def _message(detail: ErrorDetails) -> str:
+    kind, given, context = detail["type"], detail["input"], detail.get("ctx", {})
+    if kind == "string_type" and isinstance(given, int | float):
+        return "must be a string; put quotes around it"
+    if kind == "string_pattern_mismatch":
+        return f"must be {EXPECTED.get(context['pattern'], 'written as the reference shows')}"
+    if kind == "literal_error":
+        return "must be " + context["expected"].replace("''", '""').replace("'", "")  # type: ignore[no-any-return]
+    if kind in ("too_short", "string_too_short") and context["min_length"] == 1:
+        return "must not be empty"
+    if kind in _MESSAGES:
+        return _MESSAGES[kind].format_map(context)
+    return detail["msg"].replace("Input should", "must")
 
 
 def _fields(model: Any) -> dict[str, Any]:

@@ -15,8 +15,17 @@ _FACTORS: dict[str, int | Decimal] = {**_BINARY, **_DECIMAL, "m": Decimal("0.001
 def amount(quantity: int | str) -> Decimal:
     match = re.fullmatch(QUANTITY_PATTERN, str(quantity))
     if not match:
-        raise ValueError("must be a quantity such as 500m, 2, 256Mi or 1G")
+        raise ValueError(_quantity_problem(str(quantity)))
     return Decimal(match[1]) * _FACTORS[match[2] or ""]
+
+
+def _quantity_problem(text: str) -> str:
+    near = re.fullmatch(r"([0-9]{1,19}(?:\.[0-9]{1,9})?) ?([KkMmGgTtPp])([iI]?)([Bb]?|bps|bit)", text)
+    if not near or (near[2] == "m" and not near[3] + near[4]):
+        return f"must be a number, alone or followed by one of the units {', '.join(filter(None, _FACTORS))}"
+    is_binary = near[3] or near[4] == "B"
+    unit = f"{near[2].upper()}i" if is_binary else near[2].upper().replace("K", "k")
+    return f'must be a quantity as Kubernetes writes it; did you mean "{near[1]}{unit}"?'
 
 
 def whole(quantity: int | str) -> int:
