@@ -53,6 +53,11 @@ class Proxy:
         self.stalled = ()
         """Watches of these plurals stay open and deliver nothing until this is emptied."""
 
+    @property
+    def watched(self):
+        """The plurals that have an open watch."""
+        return {upstream.url.name for upstream in list(self._watches)}
+
     def go_down(self):
         self.is_down = True
         self._call(self._cut_watches())

@@ -128,3 +128,25 @@ def test_it_refuses_to_start_on_an_ambient_kubeconfig_or_bad_flags(cluster, flag
     assert result.returncode
     assert complaint in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_the_cache_finds_what_kopf_misses_and_kopf_outlives_a_failure(bare_namespace, new_replica):
+    namespace = bare_namespace
+    operator = new_replica("missing", "--watch-seconds", "1")
+    # Only kopf asks for /apis, and it gives up on this answer.
+    operator.proxy.before = lambda method, path: 409 if path == "/apis" else None
+    operator.start()
+    namespace.wait(lambda: any(line["message"] == "kopf failed" for line in operator.log()), "the failure")
+
+    namespace.apply(shop.objects()["web"])
+    namespace.wait_condition("gwclass", "web")
+    known = operator.metric("gridwire_cached_objects", kind="ApplianceClass")
+    namespace.delete("gwclass", "web")
+    namespace.wait(lambda: operator.metric("gridwire_cached_objects", kind="ApplianceClass") == known - 1)
+
+    # With the cache's own lists refused, only kopf's watch can deliver the next change.
+    operator.proxy.behave()
+    namespace.wait(lambda: "applianceclasses" in operator.proxy.watched, "kopf's watch")
+    operator.proxy.before = lambda method, path: 500 if path.endswith("/applianceclasses") else None
+    namespace.apply(shop.objects()["web"])
+    namespace.wait(lambda: operator.metric("gridwire_cached_objects", kind="ApplianceClass") == known)
