@@ -119,6 +119,7 @@ def test_a_blank_volume_is_filled_before_its_first_use_and_read_back(
     (site / "home").symlink_to("index.html")
     (site / "passwords").symlink_to("/etc/passwd")
     (site / "index.html").chmod(0o750)
+    (site / "a b").chmod(0o700)
 
     def at_once(*copies):
         processes = [gridwire.spawn("volume", "cp", *each) for each in copies]
@@ -130,19 +131,23 @@ def test_a_blank_volume_is_filled_before_its_first_use_and_read_back(
     assert "app-site" in namespace.get("configmap", "app-ledger")["data"]["ledger.json"]
 
     results = at_once(["app/site:/www/it's", tmp_path], ["app/notes:old/index.html", tmp_path / "page"])
-    assert [code for _, code in results] == [1, 0], results
-    assert "left out: './passwords' is a link to an absolute path" in results[0][0]
+    assert [code for _, code in results] == [0, 0], results
     assert (tmp_path / "page").read_text() == "Hello\n" and (
         tmp_path / "page"
     ).stat().st_mode & 0o777 == 0o750
     copy = tmp_path / "it's"
-    assert sorted(path.name for path in copy.iterdir()) == ["a b", "home", "index.html"]
+    assert sorted(path.name for path in copy.iterdir()) == ["a b", "home", "index.html", "passwords"]
+    assert (copy / "passwords").readlink() == Path("/etc/passwd")
     assert (copy / "a b" / "$(noise)'é").read_bytes() == noise and (copy / "home").readlink() == Path(
         "index.html"
     )
 
+    gridwire("volume", "cp", copy / "a b", "app/site:/back")
     deploy(namespace, application(key, data="site"), timeout=BOOT_SECONDS)
     assert login("app", "cd /srv/data/www/it*; stat -c %u index.html; cat home") == (0, "33\nHello\n")
+    # Only root can keep another's ownership on this machine.
+    owner = 0 if os.geteuid() else 33
+    assert login("app", "stat -c '%u %a' /srv/data/back") == (0, f"{owner} 700\n")
 
 
 def test_a_change_made_in_an_instance_appears_in_the_class_branched_from_it(gridwire, namespace, key, login):
