@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.core.samples import Tiers, appliance, application, boot, compiled, faults, guests, vms
+from tests.core.samples import Tiers, appliance, application, boot, compiled, faults, guests, vms, wire
 
 DEDICATED = {"dedicatedCpuPlacement": True}
 
@@ -106,6 +106,22 @@ def test_read_write_once_pod_stands_alone_in_a_class_too():
 
     assert compiled(using("ReadWriteOncePod")).claims
     assert "beside ReadWriteOncePod" in faults(using("ReadWriteMany", "ReadWriteOncePod"))[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "expected"),
+    [
+        ("lb", "web.in", 'from: must be MEMBER.TERMINAL: "lb" is a member; did you mean "lb.out"?'),
+        ("web", "db.in", 'from: must be MEMBER.TERMINAL: "web" is a member'),
+        ("db", "web.in", 'from: must be MEMBER.TERMINAL: "db" is a member, and it has no output'),
+        ("web.log", "lb", 'to: must be MEMBER.TERMINAL: "lb" is a member; did you mean "lb.in"?'),
+        ("web.inn", "db.in", 'from: unknown terminal "inn" of member "web"'),
+    ],
+)
+def test_only_a_terminal_that_faces_the_right_way_is_suggested(source, target, expected):
+    tiers = Tiers()
+    tiers.spec["connections"].append(wire(source, target))
+    assert faults(tiers) == [f"Application/app: spec.connections[2].{expected}"]
 
 
 def test_a_mac_may_have_hyphens():

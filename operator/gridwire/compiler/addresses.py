@@ -26,7 +26,7 @@ def assign_addresses(placed: Mapping[End, Wire], context: Context) -> dict[str, 
         if (other := wires.setdefault(_wire_key(wire), wire)) is not wire:
             message = f'wires "{other.name}" and "{wire.name}" have the same former name'
             context.faults.add(wire.ends[0].group.place, message)
-    known = context.allocations.wires
+    known: Mapping[str, WireAddresses] = context.allocations.wires
     if _goes_by_current_names(known, wires):
         known = _by_storage_path(known, wires, context.groups)
     _assign_subnets(

@@ -14,6 +14,11 @@ from gridwire.model.structure import Connection, Interior, Member
 
 Ends = Mapping[str, tuple[End, ...]]
 """The terminals of appliances behind each terminal of a boundary."""
+_OPPOSITE = {"input": "output", "output": "input"}
+
+
+def _facing(terminals: Mapping[str, Terminal], direction: str | None) -> list[str]:
+    return [name for name, terminal in terminals.items() if direction in (None, terminal.direction)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +69,8 @@ class Connector:
             self._faults.add(scope.place / "networks" / name, "a member has this name too")
 
     def connect(self, connection: Connection, place: Place) -> None:
-        source = self._find(connection.from_, place / "from")
-        target = self._find(connection.to, place / "to") if connection.to else None
+        source = self._find(connection.from_, place / "from", None if connection.network else "output")
+        target = self._find(connection.to, place / "to", "input") if connection.to else None
         well_formed = checks.exactly_one(
             connection, place, self._faults, "to", "network", "service", "external"
         )
@@ -82,7 +87,7 @@ class Connector:
             self._settle(source, target)
 
     def expose(self, ref: str, place: Place) -> Socket | None:
-        socket = self._find(self._intercepts.get(ref, ref), place)
+        socket = self._find(self._intercepts.get(ref, ref), place, "input")
         self._settle(socket)
         return socket if socket and self._faces(socket, "input", place) else None
 
@@ -103,23 +108,31 @@ class Connector:
                 self._faults.add(self._scope.place / "terminals" / name, "this input leads to no member")
         return {name: tuple(ends) for name, ends in self._behind.items()}
 
-    def _find(self, ref: str, place: Place) -> Socket | None:
+    def _find(self, ref: str, place: Place, direction: str | None) -> Socket | None:
+        """`direction` is the one that a member's terminal needs here, if any."""
         self._mentioned.add(ref)
         member, _, name = ref.rpartition(".")
         if not member and name in self._boundary:
             return Socket(ref, self._boundary[name], None)
-        if not member:
-            near = self._parts.get(name)
-            known = (
-                [f"{name}.{each}" for each in near.spec.terminals] if near and near.spec else self._boundary
+        if not member and name in self._parts:
+            near = self._parts[name].spec
+            fitting = _facing(near.terminals, direction) if near else []
+            hint = f'; did you mean "{name}.{fitting[0]}"?' if len(fitting) == 1 else ""
+            if near and not fitting:
+                hint = f", and it has no {direction or 'terminal'}"
+            self._faults.add(place, f'must be MEMBER.TERMINAL: "{name}" is a member', hint)
+        elif not member:
+            self._faults.unknown(
+                place, "terminal", name, _facing(self._boundary, _OPPOSITE.get(direction or ""))
             )
-            self._faults.unknown(place, "terminal", name, known)
         elif member not in self._parts:
             self._faults.unknown(place, "member", member, self._parts)
         elif (spec := self._parts[member].spec) and name in spec.terminals:
             return Socket(ref, spec.terminals[name], self._parts[member])
         elif spec:
-            self._faults.unknown(place, "terminal", name, spec.terminals, f'member "{member}"')
+            self._faults.unknown(
+                place, "terminal", name, _facing(spec.terminals, direction), f'member "{member}"'
+            )
         return None
 
     def _settle(self, *sockets: Socket | None) -> None:
@@ -127,7 +140,7 @@ class Connector:
 
     def _faces(self, socket: Socket, direction: str, place: Place) -> bool:
         # Seen from inside, the boundary's inputs are sources and its outputs are targets.
-        wanted = direction if socket.part else {"input": "output", "output": "input"}[direction]
+        wanted = direction if socket.part else _OPPOSITE[direction]
         if socket.terminal.direction != wanted:
             self._faults.add(
                 place, f'must be an {wanted}, and "{socket.ref}" has direction {socket.terminal.direction}'

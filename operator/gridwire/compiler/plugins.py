@@ -16,7 +16,7 @@ from gridwire.model.faults import Invalid, Place
 from gridwire.model.parsing import parse
 from gridwire.model.plugin import CLASS_ADDITIONS, Augment, LinkChanges, PolicyChanges
 from gridwire.model.structure import Connection, Interior, Member, PluginUse
-from gridwire.model.yaml_text import load_documents
+from gridwire.model.yaml_text import load_rendered
 
 Changes = TypeVar("Changes", bound=Model)
 
@@ -164,7 +164,7 @@ class _Transformer:
         if text is None:
             return None
         try:
-            data: object = next(iter(load_documents(text, f"{where} yields bad YAML", max_nodes=5000)), {})
+            data: object = next(iter(load_rendered(text, f"{where} yields bad YAML", max_nodes=5000)), {})
         except Invalid as invalid:
             self._faults.extend(invalid.faults)
             return None

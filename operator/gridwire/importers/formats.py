@@ -1,7 +1,9 @@
 """Tells the formats apart, by content, and hands each file to its importer."""
 
+import codecs
 import contextlib
 import posixpath
+import re
 import tarfile
 import urllib.parse
 from collections.abc import Iterator, Sequence
@@ -22,6 +24,7 @@ from gridwire.importers.xml_tree import Node, parse_xml
 _GZIP = b"\x1f\x8b"
 _BEFORE_XML = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"
 """Byte order marks and white space."""
+_KUBERNETES = re.compile(rb"""^[- \t{]*["']?apiVersion["']?\s*:\s*["']?([\w.]*)""", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,10 +79,22 @@ def _import_adl(paths: Sequence[Path], first_data: bytes, draft: Draft, choices:
             raise Line(str(path)).fault("only ADL descriptors can be imported several at a time")
         if b"\0" in data:
             raise Line(str(path)).fault("is not an OVA (a tar archive), XML, or ADL in UTF-8")
+        _refuse_kubernetes(path, data)
         statements += parse_adl(data, str(path))
     import_adl(statements, draft, choices.name)
     if not draft.objects:
         raise Line(str(paths[0])).fault("is not OVF, OVA or SDF, and holds no ADL component or assembly")
+
+
+def _refuse_kubernetes(path: Path, data: bytes) -> None:
+    groups = _KUBERNETES.findall(data.removeprefix(codecs.BOM_UTF8))
+    if b"kubevirt.io" in groups:
+        raise Line(str(path)).fault(
+            "is a KubeVirt manifest, and import reads only OVF, OVA, ADL and SDF; to run that VM's disks, "
+            "name their claims with existingClaim in an Application"
+        )
+    if groups:
+        raise Line(str(path)).fault("is a Kubernetes manifest, and import reads only OVF, OVA, ADL and SDF")
 
 
 def _refuse_ovf_choices(path: Path, choices: Choices) -> None:

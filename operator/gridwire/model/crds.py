@@ -4,6 +4,8 @@ import ast
 import functools
 import inspect
 import itertools
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,11 +18,14 @@ from gridwire.model import kinds, labels
 from gridwire.model.appliance import ApplianceClassSpec
 from gridwire.model.application import ApplicationSpec
 from gridwire.model.assembly import AssemblySpec
+from gridwire.model.fields import EXPECTED
 from gridwire.model.kinds import Kind, Object
 from gridwire.model.status import ApplicationStatus, DefinitionStatus
 from gridwire.model.yaml_text import dump_documents
 
 _HEADER = "# Generated from operator/gridwire/model by `make generate`.\n"
+_RULE_COST, _KIND_COST = 7_000_000, 70_000_000
+"""The API server allows 10 million for one rule, and 100 million for all of a kind."""
 _READY = '.status.conditions[?(@.type=="Ready")]'
 _DEFINITION_COLUMNS = {"Class": ".spec.name", "Version": ".spec.version", "Ready": f"{_READY}.status"}
 
@@ -103,8 +108,33 @@ def _inline(schema: Object, definitions: Object) -> Object:
     return node
 
 
+def _explain_patterns(schema: Object) -> None:
+    """The API server shows a pattern that fails, and a rule's message. So patterns become rules, cheapest first."""
+    spent = 0.0
+    for cost, field in sorted(_patterns(schema, 1), key=lambda each: each[0]):
+        spent += cost
+        if cost > _RULE_COST or spent > _KIND_COST:
+            break
+        pattern = field.pop("pattern")
+        rule = {"rule": f"self.matches(r'{pattern}')", "message": f"must be {EXPECTED[pattern]}"}
+        field["x-kubernetes-validations"] = [rule]
+
+
+def _patterns(schema: Object, occurrences: float) -> Iterator[tuple[float, Object]]:
+    """Each with the API server's estimate of its cost, from the longest text, the pattern and how often it can occur."""
+    if schema.get("type") == "string" and (pattern := schema.get("pattern", "")) in EXPECTED:
+        once = math.ceil((4 * schema["maxLength"] + 1) / 10) * math.ceil(len(pattern) / 4) + 1
+        yield once * occurrences, schema
+    for field in schema.get("properties", {}).values():
+        yield from _patterns(field, occurrences)
+    for key, most in (("items", "maxItems"), ("additionalProperties", "maxProperties")):
+        if key in schema:
+            yield from _patterns(schema[key], occurrences * schema.get(most, math.inf))
+
+
 def definition(resource: Resource) -> Object:
     kind, spec, status = resource.kind, structural_schema(resource.spec), structural_schema(resource.status)
+    _explain_patterns(spec)
     status["properties"]["conditions"] |= {
         "x-kubernetes-list-type": "map",
         "x-kubernetes-list-map-keys": ["type"],

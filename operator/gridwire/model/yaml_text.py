@@ -1,5 +1,6 @@
 """YAML as kubectl reads it, within limits, and as people like to read it."""
 
+import math
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -8,12 +9,23 @@ import yaml
 
 from gridwire.model import limits
 from gridwire.model.faults import Invalid, Place
+from gridwire.model.yaml_scalars import read_plain
 
 _TAG = "tag:yaml.org,2002:"
 
 
+_PLAIN = f"{_TAG}plain"
+_TAGGED = {"int": (int,), "float": (int, float), "bool": (bool,), "null": (type(None),)}
+
+
+class _ManifestLoader(yaml.CSafeLoader):
+    """Leaves the type of what has neither quotes nor a tag to `read_plain`."""
+
+    yaml_implicit_resolvers = {"<": [(f"{_TAG}merge", re.compile("^<<$"))], None: [(_PLAIN, re.compile(""))]}
+
+
 class _Loader(yaml.CSafeLoader):
-    """Dates and 12:30 stay text and 1e3 is a number, as they are to kubectl."""
+    """For what a template yields. Names stand in it without quotes, so y and n are text, as dates and 12:30 are."""
 
     yaml_implicit_resolvers = {
         first: [(tag, form) for tag, form in resolvers if tag.removeprefix(_TAG) in ("bool", "null", "merge")]
@@ -33,7 +45,7 @@ class _Dumper(yaml.CSafeDumper):
 
 
 def _represent_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
-    misread = text in ("y", "Y", "n", "N") or _FLOAT.match(text) or _INTEGER.match(text)
+    misread = not isinstance(read_plain(text), str)
     return dumper.represent_scalar(
         f"{_TAG}str", text, style="|" if "\n" in text else "'" if misread else None
     )
@@ -59,12 +71,22 @@ def dump_documents(documents: Iterable[object], compact: bool = False) -> str:
     return yaml.dump_all(documents, Dumper=dumper, sort_keys=False, allow_unicode=True, width=1 << 20)
 
 
-def load_documents(text: bytes | str, origin: str, max_nodes: int = limits.MANIFEST_NODES) -> list[Any]:
+def load_documents(text: bytes | str, origin: str) -> list[Any]:
+    """What kubectl would send for this text. Where that is surely not what was meant, the text is refused."""
+    return _load(text, origin, _ManifestReader, limits.MANIFEST_NODES)
+
+
+def load_rendered(text: str, origin: str, max_nodes: int) -> list[Any]:
+    """The output of a template, which kubectl never sees."""
+    return _load(text, origin, _Reader, max_nodes)
+
+
+def _load(text: bytes | str, origin: str, reader_type: "type[_Reader]", max_nodes: int) -> list[Any]:
     if len(text) > limits.MANIFEST_BYTES:
         raise Invalid.at(Place(origin), f"is larger than {limits.MANIFEST_BYTES:,} bytes")
     try:
         _check_depth(text, origin)
-        reader = _Reader(_Loader(text), origin, max_nodes)
+        reader = reader_type(text, origin, max_nodes)
         documents = []
         while reader.loader.check_node():
             documents.append(reader.value(reader.loader.get_node(), 0))
@@ -82,7 +104,7 @@ def load_documents(text: bytes | str, origin: str, max_nodes: int = limits.MANIF
 def _check_depth(text: bytes | str, origin: str) -> None:
     """libyaml's composer recurses in C, where deep nesting would end the process."""
     depth = 0
-    for event in yaml.parse(text, Loader=_Loader):
+    for event in yaml.parse(text, Loader=yaml.CSafeLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > limits.MANIFEST_DEPTH:
             raise _invalid(origin, event.start_mark, f"nests deeper than {limits.MANIFEST_DEPTH}")
@@ -95,12 +117,14 @@ def _invalid(origin: str, mark: Any, message: str) -> Invalid:
 class _Reader:
     """Expands aliases against a budget. Keys become text and null fields go, as in the API server."""
 
-    def __init__(self, loader: _Loader, origin: str, max_nodes: int) -> None:
-        self.loader = loader
+    loader_type: type[yaml.CSafeLoader] = _Loader
+
+    def __init__(self, text: bytes | str, origin: str, max_nodes: int) -> None:
+        self.loader = self.loader_type(text)
         self._origin = origin
         self._nodes_left = max_nodes
 
-    def value(self, node: Any, depth: int) -> Any:
+    def value(self, node: Any, depth: int, keep_nulls: bool = False) -> Any:
         is_scalar = isinstance(node, yaml.ScalarNode)
         self._nodes_left -= 1 + (len(node.value) // 64 if is_scalar else 0)
         if self._nodes_left < 0 or depth > limits.MANIFEST_DEPTH:
@@ -110,8 +134,9 @@ class _Reader:
         if is_scalar:
             return self._scalar(node)
         if isinstance(node, yaml.SequenceNode):
-            return [self.value(item, depth + 1) for item in node.value]
-        return self._mapping(node, depth + 1)
+            return [self.value(item, depth + 1, keep_nulls) for item in node.value]
+        fields = self._mapping(node, depth + 1)
+        return {key: value for key, value in fields.items() if keep_nulls or value is not None}
 
     def _scalar(self, node: yaml.ScalarNode) -> Any:
         kind = node.tag.removeprefix(_TAG)
@@ -128,22 +153,71 @@ class _Reader:
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
         for key, value_node in node.value:
-            value = self.value(value_node, depth)
-            if key.tag == f"{_TAG}merge":
+            is_merge = key.tag == f"{_TAG}merge"
+            value = self.value(value_node, depth, keep_nulls=is_merge)
+            if is_merge:
+                taken: dict[str, Any] = {}
                 for defaults in value if isinstance(value, list) else [value]:
                     if not isinstance(defaults, dict):
                         raise _invalid(self._origin, key.start_mark, "<< takes a mapping or a list of them")
-                    merged = defaults | merged
+                    taken = defaults | taken
+                self._check_merge(key, value_node, merged | own, taken)
+                merged = taken | merged
             elif not isinstance(key, yaml.ScalarNode):
                 raise _invalid(self._origin, key.start_mark, "a key must be text; put quotes around {{ or [")
-            elif key.tag == f"{_TAG}bool" and key.value not in ("true", "false"):
-                raise _invalid(
-                    self._origin,
-                    key.start_mark,
-                    f'kubectl reads {key.value} as a boolean; write "{key.value}"',
-                )
             elif key.value in own:
                 raise _invalid(self._origin, key.start_mark, f'the key "{key.value}" is repeated')
             else:
+                self._check_key(key)
                 own[key.value] = value
-        return {key: value for key, value in (merged | own).items() if value is not None}
+        return merged | own
+
+    def _check_key(self, key: yaml.ScalarNode) -> None:
+        """Any scalar will do."""
+
+    def _check_merge(
+        self, key: yaml.Node, source: yaml.Node, before: dict[str, Any], taken: dict[str, Any]
+    ) -> None:
+        """A mapping's own keys win, wherever they stand."""
+
+
+class _ManifestReader(_Reader):
+    loader_type = _ManifestLoader
+
+    def _scalar(self, node: yaml.ScalarNode) -> Any:
+        kind = node.tag.removeprefix(_TAG)
+        if kind in ("str", "merge"):
+            return node.value
+        value = read_plain(node.value)
+        if node.tag != _PLAIN and type(value) not in _TAGGED.get(kind, ()):
+            raise _invalid(self._origin, node.start_mark, f"cannot be read as {kind}; put quotes around it")
+        if isinstance(value, float) and not math.isfinite(value):
+            raise _invalid(
+                self._origin, node.start_mark, f'kubectl cannot send {node.value}; write "{node.value}"'
+            )
+        return value
+
+    def _check_key(self, key: yaml.ScalarNode) -> None:
+        value = self._scalar(key)
+        if value is None or isinstance(value, bool):
+            what, as_sent = ("null", None) if value is None else ("a boolean", str(value).lower())
+        else:
+            what, as_sent = "a number", f"{value:g}" if isinstance(value, float) else str(value)
+        if as_sent != key.value:
+            raise _invalid(
+                self._origin, key.start_mark, f'kubectl reads {key.value} as {what}; write "{key.value}"'
+            )
+
+    def _check_merge(
+        self, key: yaml.Node, source: yaml.Node, before: dict[str, Any], taken: dict[str, Any]
+    ) -> None:
+        if isinstance(source, yaml.SequenceNode) and source.start_mark.index < key.start_mark.index:
+            raise _invalid(
+                self._origin, key.start_mark, "kubectl merges no alias of a list; write the list here"
+            )
+        for name in sorted(before.keys() & taken.keys()):
+            if repr(before[name]) != repr(taken[name]):
+                message = (
+                    f'kubectl lets this << replace the "{name}" before it; put one << first in the mapping'
+                )
+                raise _invalid(self._origin, key.start_mark, message)

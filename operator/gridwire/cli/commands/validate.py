@@ -5,7 +5,9 @@ from typing import Literal
 import click
 
 from gridwire.cli.offline import compile_all, offline_options, offline_settings
+from gridwire.cli.script_checks import check_scripts
 from gridwire.model import kinds
+from gridwire.model.faults import Invalid
 from gridwire.model.files import OWN_KINDS, read_manifests
 
 
@@ -19,7 +21,15 @@ def command(
     catalogs: tuple[str, ...],
 ) -> None:
     objects = read_manifests((*paths, *more_paths), namespace)
-    topologies = iter(compile_all(objects, offline_settings(wires, catalogs)))
+    in_scripts, warnings = check_scripts(objects)
+    for warning in warnings:
+        click.echo(str(warning), err=True)
+    try:
+        topologies = iter(compile_all(objects, offline_settings(wires, catalogs)))
+    except Invalid as invalid:
+        raise Invalid([*invalid.faults, *in_scripts]) from None
+    if in_scripts:
+        raise Invalid(in_scripts)
     for obj in (obj for obj in objects if obj["kind"] in OWN_KINDS):
         size = ""
         if obj["kind"] == kinds.APPLICATION.name:
