@@ -1,5 +1,8 @@
 """What can be checked of the catalog and its examples with no guest."""
 
+import hashlib
+import json
+
 import pytest
 
 from gridwire import paths
@@ -24,6 +27,18 @@ def test_the_catalog_is_valid_and_names_each_object_by_its_version():
     assert [obj["metadata"]["name"] for obj in CATALOG] == [
         f"{obj['spec']['name']}-{obj['spec']['version']}" for obj in CATALOG
     ]
+
+
+def test_released_versions_keep_shipping_as_they_were():
+    released = {obj["metadata"]["name"]: obj["spec"] for obj in CATALOG if obj["spec"]["version"] == "1.0.0"}
+    digest = hashlib.sha256(json.dumps(released, sort_keys=True).encode()).hexdigest()[:16]
+    assert digest == "0e72e40461cc5d52", "an edit restarts every instance of the class: give it a new version"
+
+
+@pytest.mark.parametrize("name", ["postgresql", "mariadb", "redis", "nas", "log-collector"])
+def test_a_class_whose_replicas_would_hold_unrelated_data_has_none(name):
+    with pytest.raises(Invalid, match="cannot replicate"):
+        compiled(application({"it": {"class": f"system/{name}", "replicas": 2}}))
 
 
 def test_no_password_has_a_default_or_travels_in_the_open():

@@ -1,5 +1,6 @@
 """The kit in real guests. One application serves every test, and the later ones change it."""
 
+import contextlib
 import json
 import re
 import urllib.parse
@@ -8,9 +9,11 @@ from pathlib import Path
 import pytest
 
 from gridwire.guest.protocol import TOKEN_KEY, OperationResult, operation_request
+from gridwire.model import units
 from gridwire.model.files import read_manifests
 from gridwire.model.report import GuestReport
 from tests.catalog.support import BOOT_TIMEOUT, running
+from tests.guest.blocks import READ_NOTED_BLOCKS, note_blocks
 
 FETCH = "busybox wget -qO-"
 KIT = "http://127.0.0.1:9470"
@@ -22,12 +25,15 @@ def lab(guest_cluster, tmp_path_factory):
     (folder / "index.html").write_text("outside")
     objects = read_manifests([Path(__file__).with_name("lab.yaml")])
     spec = objects[-1]["spec"]
-    with guest_cluster.outside_server(folder) as url:
-        outside = {"host": "outside.test", "port": urllib.parse.urlsplit(url).port, "protocol": "http"}
-        spec["connections"].append({"from": "a.far", "external": outside})
-        with running(guest_cluster, objects) as deployment:
-            deployment.outside_port = outside["port"]
-            yield deployment
+    with contextlib.ExitStack() as stack:
+        port = None
+        if guest_cluster.is_sandbox:
+            port = urllib.parse.urlsplit(stack.enter_context(guest_cluster.outside_server(folder))).port
+            outside = {"host": "outside.test", "port": port, "protocol": "http"}
+            spec["connections"].append({"from": "a.far", "external": outside})
+        deployment = stack.enter_context(running(guest_cluster, objects))
+        deployment.outside_port = port
+        yield deployment
 
 
 def report(lab, instance):
@@ -88,8 +94,13 @@ def test_a_guest_reaches_nothing_that_it_is_not_wired_to(lab):
     a, client_of_c = lab.shell(
         "a.0", ". /etc/profile; echo $GRIDWIRE_ADDRESS_in $GRIDWIRE_ADDRESS_twin"
     ).split()
-    for target in (a, client_of_c, f"203.0.113.10:{lab.outside_port}"):
+    for target in (a, client_of_c):
         assert "refused" in lab.shell("c.0", f"! {FETCH} {target}")
+
+
+@pytest.mark.sandbox
+def test_a_guest_does_not_reach_the_outside_host_that_another_is_wired_to(lab):
+    assert "refused" in lab.shell("c.0", f"! {FETCH} 203.0.113.10:{lab.outside_port}")
 
 
 def test_udp_passes_on_its_port_alone(lab):
@@ -101,6 +112,7 @@ def test_udp_passes_on_its_port_alone(lab):
     assert wait(lab, lambda: arrived() - before) == 1
 
 
+@pytest.mark.sandbox
 def test_a_remote_output_reaches_its_host_and_port_alone(lab):
     assert lab.shell("a.0", f"{FETCH} far") == "outside"
     assert "refused" in lab.shell("a.0", f"! {FETCH} far:81")
@@ -239,11 +251,19 @@ def test_a_cloud_image_powers_off_after_its_services_have_saved(lab):
     assert wait(lab, lambda: lab.request("/saves", "cloud")).data == b"saved\n"
 
 
+def has_grown(claim):
+    """A driver may finish the job only when the claim is next mounted."""
+    status = claim["status"]
+    is_pending = any(each["type"] == "FileSystemResizePending" for each in status.get("conditions", []))
+    is_large = units.whole(status["capacity"]["storage"]) >= 256 << 20
+    return claim["metadata"]["name"] == "lab-data" and (is_large or is_pending)
+
+
 def test_a_restart_stops_cleanly_installs_nothing_and_grows_the_volume(lab):
     size = "df -m --output=size /srv/data | tail -n 1"
     before = int(lab.shell("c.0", f"echo kept >/srv/data/row; {size}"))
     lab.change(volumes={"data": {"size": "256Mi"}})
-    wait(lab, lambda: "256Mi" in [pvc["status"]["capacity"]["storage"] for pvc in lab.namespace.list("pvc")])
+    wait(lab, lambda: any(has_grown(claim) for claim in lab.namespace.list("pvc")))
     reboot(lab, "c.0")
     wait(lab, lambda: report(lab, "c.0").ready)
     assert int(lab.shell("c.0", size)) > 3 * before
@@ -258,8 +278,8 @@ def test_a_restart_stops_cleanly_installs_nothing_and_grows_the_volume(lab):
 
 
 def test_a_damaged_volume_is_named_and_never_formatted(lab):
-    set_on_c(lab, password="third-secret")
-    lab.wait_ready()
+    lab.shell("c.0", note_blocks("/etc/lab/password", "/etc/lab/login.conf"))
+    assert lab.shell("c.0", READ_NOTED_BLOCKS).count("second-secret") == 3
     device = device_of(lab, "/srv/data")
     lab.shell("c.0", f"umount /srv/data && dd if=/dev/zero of={device} bs=4k count=1 conv=fsync")
     reboot(lab, "c.0")
@@ -280,4 +300,4 @@ def test_a_boot_volume_at_rest_holds_no_secret_file(lab):
         "marked.conf",
         "password=",
     ]
-    assert lab.shell("c.0", f"tr -d '\\0' <{device_of(lab, '/')} | grep -ac 'third-[s]ecret' || :") == "0"
+    assert "second-secret" not in lab.shell("c.0", READ_NOTED_BLOCKS)

@@ -110,6 +110,20 @@ def test_any_output_makes_a_bounded_json_string(excerpt, output, limit):
     assert len(excerpt(output, limit=limit).encode()) <= limit
 
 
+def test_a_reader_that_is_halfway_through_the_report_gets_the_whole_of_it(tmp_path):
+    script = f"""
+        . "{KIT}/state.sh"; run=$1 ready=true failed=false revision=first
+        report
+        exec <"$run/status"
+        dd bs=30 count=1 2>/dev/null
+        ready=false revision=second message=stopping
+        report
+        cat
+    """
+    assert json.loads(sh(script, tmp_path))["revision"] == "first"
+    assert json.loads((tmp_path / "status").read_text())["revision"] == "second"
+
+
 def test_readable_output_is_kept(excerpt):
     assert excerpt('a "b"\\\té雪🙂\nlast\n'.encode()) == 'a "b"\\\té雪🙂\nlast'
 

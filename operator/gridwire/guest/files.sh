@@ -15,10 +15,13 @@ write_file() {
 
 # Deleted blocks would reach a copy of the disk, so a secret's are overwritten: put_in_place DRAFT PATH [secret]
 put_in_place() {
-	if [ -n "$3" ] && [ -f "$2" ] && [ ! -L "$2" ]; then
-		{ $quick mv -f "$1" "$2" && shred -n 0 -z - >&3; } 3<>"$2"
-	else
+	if [ -z "$3" ] || [ ! -f "$2" ] || [ -L "$2" ]; then
 		$quick mv -f "$1" "$2"
+	elif $quick cmp -s "$1" "$2"; then
+		# A service may have it open.
+		chown --reference "$1" "$2" && chmod --reference "$1" "$2" && erase "$1"
+	else
+		{ $quick mv -f "$1" "$2" && shred -n 0 -z - >&3; } 3<>"$2"
 	fi
 }
 
@@ -55,8 +58,8 @@ withdraw_secrets() {
 
 blank_secrets() {
 	[ "$1" = markup ] && [ -f "$2" ] && [ -w "$2" ] || return 0
-	run_markup "$2" blank
-	[ $? != 30 ] || replace_file "$(readlink -f "$2")" '' secret || :
+	awk -v "names=$markup_properties" -v blank=1 -f "$current/markup.awk" <"$2" >"$private/patched"
+	[ $? != 30 ] || replace_file "$(readlink -f "$2")" '' secret
 }
 
 # set_owner FILE OWNER NAME
@@ -69,12 +72,6 @@ set_owner() {
 	fi
 }
 
-# run_markup PATH [blank]
-run_markup() {
-	(with_properties env LC_ALL=C awk -v "names=$markup_properties" -v "blank=${2-}" -f "$current/markup.awk") \
-		<"$1" >"$private/patched" 2>"$private/output"
-}
-
 # The file may be on a data volume, so it is replaced whole or not at all: patch_file PATH MODE OWNER
 patch_file() {
 	if [ ! -f "$1" ]; then
@@ -82,7 +79,8 @@ patch_file() {
 		[ -z "$strict" ] || fail "cannot patch $1: no such file"
 		return
 	fi
-	run_markup "$1"
+	(with_properties env LC_ALL=C awk -v "names=$markup_properties" -f "$current/markup.awk") \
+		<"$1" >"$private/patched" 2>"$private/output"
 	outcome=$?
 	case $outcome in 0 | 10 | 20 | 30) ;; *) fail "cannot patch $1" "$private/output" || return ;; esac
 	mode=$2 secret=

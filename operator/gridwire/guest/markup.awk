@@ -1,7 +1,7 @@
 # Applies $$prop: and $$propN: markup to standard input. `names` lists NAME:VARIABLE[:secret].
 # The comment is rewritten to hold the new value, with an anchor where the value alone would match too
 # early, so the file itself always says where its values are.
-# With `blank` set, each secret value is written as empty.
+# With `blank` set, each secret value is written as empty, and the others stay.
 # Exit status: 10 if the text changed, plus 20 if it holds a secret; 1 for a fault.
 
 function fault(problem) {
@@ -48,10 +48,9 @@ function patch(target, pairs,    out, old, name, at, gap, new, written) {
 		new = old
 		if (name != "-") {
 			if (!(name in variable)) fault("there is no property " name " with a value")
-			new = ENVIRON[variable[name]] ""
+			new = !blank ? ENVIRON[variable[name]] "" : name in secret ? "" : old
 			if (new ~ /[\n\r]/) fault("the value of " name " has a line break")
 			if (name in secret) has_secret = 1
-			if (name in secret && blank) new = ""
 		}
 		if (new != old) {
 			written = " " encode(new) ":" name

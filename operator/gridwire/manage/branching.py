@@ -14,6 +14,7 @@ from gridwire.kube.sources import DEFINING
 from gridwire.manage import loans, requests, targets
 from gridwire.manage.applications import read_topology
 from gridwire.manage.errands import errand_name
+from gridwire.manage.scrubbing import Scrub
 from gridwire.manage.waiting import Progress, until_clear
 from gridwire.model import kinds, labels
 from gridwire.model.base import Model
@@ -41,6 +42,7 @@ class Branch:
     """The DataVolumes to create."""
     written: list[str]
     """The claims that the instance may write to, which must stand still."""
+    scrub: Scrub | None
 
 
 class _Naming(Model):
@@ -82,8 +84,17 @@ async def prepare_branch(
     written = [disk.claim.name for disk in disks if not disk.read_only]
     is_running = instance.name in fleet.vmis
     has_secrets = any(each.secret for each in instance.guest.properties)
+    scrub = Scrub.of(instance, {volume: image["metadata"]["name"] for volume, image in images.items()})
     return Branch(
-        namespace, application, instance.name, is_running, has_secrets, manifest, [*images.values()], written
+        namespace,
+        application,
+        instance.name,
+        is_running,
+        has_secrets,
+        manifest,
+        [*images.values()],
+        written,
+        scrub,
     )
 
 
@@ -140,24 +151,37 @@ def _class(parent: Definition, name: str, version: str, images: Mapping[str, Obj
 async def make_branch(kube: Client, branch: Branch, create: bool, seconds: float, progress: Progress) -> None:
     """Only a guest that is off has consistent disks, so a running one is stopped and started again."""
     namespace, borrower = branch.namespace, errand_name("branch")
-    async with contextlib.AsyncExitStack() as stack:
-        for claim in branch.written:
-            await stack.enter_async_context(loans.lent(kube, namespace, claim, borrower, progress))
-        await stack.enter_async_context(_stopped(kube, branch, seconds, progress))
-        for claim in branch.written:
-            await loans.ensure_free(kube, namespace, claim, borrower, to_write=False)
-        created: list[Object] = []
-        try:
-            for image in branch.images:
-                created.append(await kube.create(kinds.DATA_VOLUME, namespace, image))
-            await until_clear(lambda: _unfinished(kube, created), seconds, progress)
-            if create:
-                await kube.create(kinds.APPLIANCE_CLASS, namespace, branch.manifest)
-        except BaseException:
-            for metadata in (each["metadata"] for each in created):
-                with contextlib.suppress(NotFound):
-                    await kube.delete(kinds.DATA_VOLUME, namespace, metadata["name"], uid=metadata["uid"])
-            raise
+    created: list[Object] = []
+    try:
+        async with contextlib.AsyncExitStack() as stack:
+            for claim in branch.written:
+                await stack.enter_async_context(loans.lent(kube, namespace, claim, borrower, progress))
+            await stack.enter_async_context(_stopped(kube, branch, seconds, progress))
+            for claim in branch.written:
+                await loans.ensure_free(kube, namespace, claim, borrower, to_write=False)
+            try:
+                for image in branch.images:
+                    created.append(await kube.create(kinds.DATA_VOLUME, namespace, image))
+                await until_clear(lambda: _unfinished(kube, created), seconds, progress)
+            except BaseException:
+                # Before the instance starts again, since a clone in progress holds its source.
+                await _discard(kube, created)
+                raise
+        if branch.scrub:
+            progress("erasing secret files from the images")
+            await branch.scrub.run(kube, namespace, seconds, progress)
+        if create:
+            await kube.create(kinds.APPLIANCE_CLASS, namespace, branch.manifest)
+    except BaseException:
+        await _discard(kube, created)
+        raise
+
+
+async def _discard(kube: Client, images: list[Object]) -> None:
+    while images:
+        metadata = images.pop()["metadata"]
+        with contextlib.suppress(NotFound):
+            await kube.delete(kinds.DATA_VOLUME, metadata["namespace"], metadata["name"], uid=metadata["uid"])
 
 
 @contextlib.asynccontextmanager
