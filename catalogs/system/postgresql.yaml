@@ -15,9 +15,21 @@ spec:
   terminals:
     in: {direction: input, protocol: postgresql, description: Clients.}
   properties:
-    database: {default: app, pattern: '[A-Za-z_][A-Za-z0-9_-]{0,62}', description: The database to create.}
-    user: {default: app, pattern: '[A-Za-z_][A-Za-z0-9_-]{0,62}', description: Its owner.}
-    password: {secret: true, pattern: '(?s).+', description: The owner's password.}
+    database:
+      default: app
+      pattern: '[A-Za-z_][A-Za-z0-9_-]{0,62}'
+      patternDescription: up to 63 letters, digits, underscores and hyphens, with a letter or underscore first
+      description: The database to create.
+    user:
+      default: app
+      pattern: '[A-Za-z_][A-Za-z0-9_-]{0,62}'
+      patternDescription: up to 63 letters, digits, underscores and hyphens, with a letter or underscore first
+      description: Its owner.
+    password:
+      secret: true
+      pattern: '(?s).+'
+      patternDescription: at least one character
+      description: The owner's password.
     max_connections: {type: integer, default: 100, min: 10, max: 10000, description: Clients served at once. A change restarts the server.}
   volumes:
     data: {type: placeholder, mount: /srv/data, mandatory: true, description: The databases.}

@@ -14,7 +14,11 @@ spec:
   terminals:
     in: {direction: input, protocol: redis, description: Clients.}
   properties:
-    password: {secret: true, pattern: '(?s).+', description: The password of the default user.}
+    password:
+      secret: true
+      pattern: '(?s).+'
+      patternDescription: at least one character
+      description: The password of the default user.
   volumes:
     data: {type: placeholder, mount: /srv/data, description: The append-only file.}
     boot:

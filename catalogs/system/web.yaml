@@ -21,6 +21,7 @@ spec:
     document_root:
       default: /srv/www
       pattern: '/srv(/[A-Za-z0-9_][A-Za-z0-9_.-]*)+'
+      patternDescription: a directory below /srv, such as /srv/www
       description: "The directory to serve: /srv/www, /srv/shared, or one below either."
     workers: {type: integer, default: 4, min: 1, max: 512, description: PHP requests served at once.}
     db_name: {default: app, description: The database to use.}

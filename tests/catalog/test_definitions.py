@@ -81,7 +81,9 @@ def test_the_web_tier_starts_with_two_servers_that_its_balancer_knows():
     ],
 )
 def test_a_value_that_would_not_stay_a_value_is_refused(name, field, value):
-    with pytest.raises(Invalid, match=rf"properties\.{field}: .*match"):
+    with pytest.raises(
+        Invalid, match=rf"properties\.{field}: .*must (match|be (empty|a directory|up to 63|at least one))"
+    ):
         compiled(application({"it": {"class": f"system/{name}", "properties": {field: value}}}))
 
 

@@ -28,6 +28,7 @@ spec:
     health_path:
       default: ""
       pattern: '(/[A-Za-z0-9/._~?=&-]*)?'
+      patternDescription: empty, or a path such as /health
       description: A server is healthy while a GET of this path succeeds. When empty, a connection is enough.
     timeout: {type: integer, default: 60, min: 1, max: 86400, description: Seconds that a client or a server may stay silent.}
     max_connections: {type: integer, default: 1000, min: 1, max: 200000, description: Clients served at once. Others wait.}

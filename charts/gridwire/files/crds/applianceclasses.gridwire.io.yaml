@@ -58,15 +58,19 @@ spec:
             properties:
               name:
                 maxLength: 253
-                pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]*$
                 type: string
                 description: The name that members use. The default is the object's name.
+                x-kubernetes-validations:
+                - rule: self.matches(r'^[A-Za-z0-9][A-Za-z0-9_.-]*$')
+                  message: must be letters, digits, _, - and .
               version:
                 default: 1.0.0
                 description: Several versions of one name may stand side by side.
                 maxLength: 63
-                pattern: ^[0-9]{1,9}(?:\.[0-9]{1,9}){0,3}(?:-[0-9A-Za-z.-]+)?$
                 type: string
+                x-kubernetes-validations:
+                - rule: self.matches(r'^[0-9]{1,9}(?:\.[0-9]{1,9}){0,3}(?:-[0-9A-Za-z.-]+)?$')
+                  message: must be a version such as 1.2.0
               description:
                 description: What it does.
                 maxLength: 4096
@@ -89,8 +93,10 @@ spec:
                       default: any
                       description: What may pass, and what the other end must speak. Well-known names bring their ports.
                       maxLength: 32
-                      pattern: ^[A-Za-z][A-Za-z0-9_+-]*$
                       type: string
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_+-]*$')
+                        message: must be a protocol name such as http
                     ports:
                       description: The ports that may pass, in place of the protocol's own.
                       items:
@@ -129,8 +135,10 @@ spec:
                       description: Further host names for the terminal.
                       items:
                         maxLength: 253
-                        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]*$
                         type: string
+                        x-kubernetes-validations:
+                        - rule: self.matches(r'^[A-Za-z0-9][A-Za-z0-9_.-]*$')
+                          message: must be letters, digits, _, - and .
                       maxItems: 16
                       type: array
                     gateway:
@@ -190,6 +198,10 @@ spec:
                       maxLength: 1024
                       type: string
                       description: An RE2 expression that the whole value must match.
+                    patternDescription:
+                      description: What the pattern wants, in words that follow "must be". A value that does not match is refused with them.
+                      maxLength: 256
+                      type: string
                     secret:
                       default: false
                       description: The value, and every file that uses it, travels in a Secret.
@@ -288,9 +300,11 @@ spec:
                       description: The size. It may grow, and never shrinks.
                     storageClass:
                       maxLength: 253
-                      pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$
                       type: string
                       description: The storage class of new claims. The default is the cluster's.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                        message: must be lower-case letters, digits, - and .
                     accessModes:
                       description: The access modes of new claims. Live migration needs ReadWriteMany.
                       items:
@@ -311,18 +325,24 @@ spec:
                             url:
                               description: Such as docker://registry.example/web:1.
                               maxLength: 1024
-                              pattern: ^docker://[!-~]+$
                               type: string
+                              x-kubernetes-validations:
+                              - rule: self.matches(r'^docker://[!-~]+$')
+                                message: must be an image URL that begins with docker://, such as docker://registry.example/web:1
                             secretRef:
                               maxLength: 253
-                              pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$
                               type: string
                               description: A Secret in the Application's namespace with accessKeyId and secretKey.
+                              x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                                message: must be lower-case letters, digits, - and .
                             certConfigMap:
                               maxLength: 253
-                              pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$
                               type: string
                               description: A ConfigMap in the Application's namespace with the server's certificate authority.
+                              x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                                message: must be lower-case letters, digits, - and .
                           required:
                           - url
                           type: object
@@ -332,18 +352,24 @@ spec:
                             url:
                               description: Such as https://images.example/web.qcow2.
                               maxLength: 2048
-                              pattern: ^https?://[!-~]+$
                               type: string
+                              x-kubernetes-validations:
+                              - rule: self.matches(r'^https?://[!-~]+$')
+                                message: must be a URL that begins with http:// or https://
                             secretRef:
                               maxLength: 253
-                              pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$
                               type: string
                               description: A Secret in the Application's namespace with accessKeyId and secretKey.
+                              x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                                message: must be lower-case letters, digits, - and .
                             certConfigMap:
                               maxLength: 253
-                              pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$
                               type: string
                               description: A ConfigMap in the Application's namespace with the server's certificate authority.
+                              x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                                message: must be lower-case letters, digits, - and .
                           required:
                           - url
                           type: object
@@ -353,8 +379,10 @@ spec:
                             name:
                               description: The claim.
                               maxLength: 253
-                              pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$
                               type: string
+                              x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                                message: must be lower-case letters, digits, - and .
                           required:
                           - name
                           type: object
@@ -393,9 +421,11 @@ spec:
                       type: boolean
                     mount:
                       maxLength: 255
-                      pattern: ^(?:/[^/\x00-\x1f]+)+/?$
                       type: string
                       description: Where the kit mounts it.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^(?:/[^/\x00-\x1f]+)+/?$')
+                        message: must be an absolute path such as /srv/www
                     readOnly:
                       default: false
                       description: The guest cannot write to it.
@@ -451,8 +481,10 @@ spec:
                                 default: '0644'
                                 description: Permissions in octal, quoted.
                                 maxLength: 4
-                                pattern: ^0?[0-7]{3}$
                                 type: string
+                                x-kubernetes-validations:
+                                - rule: self.matches(r'^0?[0-7]{3}$')
+                                  message: must be an octal mode such as "0644"
                             required:
                             - path
                             - content
@@ -491,14 +523,18 @@ spec:
                       type: boolean
                     mode:
                       maxLength: 4
-                      pattern: ^0?[0-7]{3}$
                       type: string
                       description: The default is "0644", or "0600" for a file that uses a secret.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^0?[0-7]{3}$')
+                        message: must be an octal mode such as "0644"
                     owner:
                       maxLength: 65
-                      pattern: ^[a-z0-9_][a-z0-9_.-]*(?::[a-z0-9_][a-z0-9_.-]*)?$
                       type: string
                       description: USER or USER:GROUP. The default is root.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[a-z0-9_][a-z0-9_.-]*(?::[a-z0-9_][a-z0-9_.-]*)?$')
+                        message: must be USER or USER:GROUP
                   type: object
               hooks:
                 description: The hooks of the role `main`.
@@ -630,14 +666,18 @@ spec:
                 properties:
                   terminal:
                     maxLength: 63
-                    pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}$
                     type: string
                     description: This input's first TCP port accepts connections.
+                    x-kubernetes-validations:
+                    - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}$')
+                      message: must be a letter followed by letters, digits, _ or -
                   path:
                     maxLength: 1024
-                    pattern: ^/[!-~]*$
                     type: string
                     description: 'With terminal: an HTTP GET of this path succeeds.'
+                    x-kubernetes-validations:
+                    - rule: self.matches(r'^/[!-~]*$')
+                      message: must be a URL path such as /healthz
                   exec:
                     maxLength: 131072
                     type: string
@@ -682,8 +722,10 @@ spec:
                 type: object
                 additionalProperties:
                   maxLength: 63
-                  pattern: ^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$
                   type: string
+                  x-kubernetes-validations:
+                  - rule: self.matches(r'^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$')
+                    message: must be letters, digits, _, - and .
               machine:
                 description: Virtual hardware.
                 properties:
@@ -719,16 +761,20 @@ spec:
                     description: Terminals in the order of their NICs, after the management NIC. Others follow by name.
                     items:
                       maxLength: 63
-                      pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}$
                       type: string
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}$')
+                        message: must be a letter followed by letters, digits, _ or -
                     maxItems: 32
                     type: array
                   diskOrder:
                     description: Volumes in the order of their disks. Others follow, the boot volume first and then by name.
                     items:
                       maxLength: 63
-                      pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}$
                       type: string
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}$')
+                        message: must be a letter followed by letters, digits, _ or -
                     maxItems: 24
                     type: array
                   managementNic:

@@ -21,9 +21,6 @@ spec:
     subresources:
       status: {}
     additionalPrinterColumns:
-    - name: State
-      type: string
-      jsonPath: .spec.state
     - name: Ready
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].status
@@ -140,9 +137,11 @@ spec:
                       description: Overrides the class.
                     failoverGroup:
                       maxLength: 63
-                      pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}$
                       type: string
                       description: Instances in one group, anywhere in the application, never share a node.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}$')
+                        message: must be a letter followed by letters, digits, _ or -
                     nodeSelector:
                       description: Labels that the node must have.
                       maxProperties: 32
@@ -287,26 +286,32 @@ spec:
                       properties:
                         uuid:
                           maxLength: 36
-                          pattern: ^[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
                           type: string
                           description: The firmware UUID.
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$')
+                            message: must be a UUID
                         serial:
                           maxLength: 128
-                          pattern: ^[ -~]+$
                           type: string
                           description: The firmware serial number.
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[ -~]+$')
+                            message: must be printable ASCII text
                         managementMac:
                           maxLength: 17
-                          pattern: ^[0-9A-Fa-f][02468aceACE](?::[0-9A-Fa-f]{2}){5}$
                           type: string
                           description: The MAC of the management NIC.
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[0-9A-Fa-f][02468aceACE](?:[:-][0-9A-Fa-f]{2}){5}$')
+                            message: must be a unicast MAC such as 02:00:00:aa:bb:cc
                         macs:
                           description: MACs, by terminal.
                           maxProperties: 32
                           type: object
                           additionalProperties:
                             maxLength: 17
-                            pattern: ^[0-9A-Fa-f][02468aceACE](?::[0-9A-Fa-f]{2}){5}$
+                            pattern: ^[0-9A-Fa-f][02468aceACE](?:[:-][0-9A-Fa-f]{2}){5}$
                             type: string
                       type: object
                     formerName:
@@ -372,9 +377,11 @@ spec:
                       type: object
                     network:
                       maxLength: 63
-                      pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}$
                       type: string
                       description: One of the networks beside it.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}$')
+                        message: must be a letter followed by letters, digits, _ or -
                     address:
                       maxLength: 15
                       type: string
@@ -385,18 +392,24 @@ spec:
                         application:
                           description: The provider.
                           maxLength: 63
-                          pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$
                           type: string
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$')
+                            message: must be lower-case letters, digits and -
                         namespace:
                           maxLength: 63
-                          pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$
                           type: string
                           description: The provider's namespace. The default is this one.
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$')
+                            message: must be lower-case letters, digits and -
                         expose:
                           description: The provider's name for it.
                           maxLength: 63
-                          pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}$
                           type: string
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}$')
+                            message: must be a letter followed by letters, digits, _ or -
                       required:
                       - application
                       - expose
@@ -417,8 +430,10 @@ spec:
                         protocol:
                           description: What it speaks. It must match the output.
                           maxLength: 32
-                          pattern: ^[A-Za-z][A-Za-z0-9_+-]*$
                           type: string
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_+-]*$')
+                            message: must be a protocol name such as http
                         addresses:
                           description: Addresses or CIDR ranges that the name resolves to. The NetworkPolicy then opens no others.
                           items:
@@ -431,9 +446,11 @@ spec:
                           properties:
                             namespace:
                               maxLength: 63
-                              pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$
                               type: string
                               description: Their namespace. The default is the one in the Service's name, or else this one.
+                              x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$')
+                                message: must be lower-case letters, digits and -
                             labels:
                               description: Their labels. The default is every pod of the namespace.
                               maxProperties: 32
@@ -478,18 +495,22 @@ spec:
                       description: The default route of the gateway outputs on it.
                     attachment:
                       maxLength: 63
-                      pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$
                       type: string
                       description: An existing NetworkAttachmentDefinition of this namespace, such as a site VLAN. Not macvlan or ipvlan.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$')
+                        message: must be lower-case letters, digits and -
                     dhcp:
                       default: false
                       description: KubeVirt tells each sealed guest its address by DHCP. It needs the bridge backend and a subnet.
                       type: boolean
                     formerName:
                       maxLength: 2048
-                      pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.(?:[A-Za-z][A-Za-z0-9_-]{0,62}|[1-9][0-9]{0,3}))*$
                       type: string
                       description: Its first name or path. Those who join it keep the addresses that they had there.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.(?:[A-Za-z][A-Za-z0-9_-]{0,62}|[1-9][0-9]{0,3}))*$')
+                        message: must be a name, or a path such as back.store or back.1.store
                     description:
                       description: What it carries.
                       maxLength: 4096
@@ -536,9 +557,11 @@ spec:
                       description: The size. It may grow, and never shrinks.
                     storageClass:
                       maxLength: 253
-                      pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$
                       type: string
                       description: The storage class of new claims. The default is the cluster's.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                        message: must be lower-case letters, digits, - and .
                     accessModes:
                       description: The access modes of new claims. Live migration needs ReadWriteMany.
                       items:
@@ -559,18 +582,24 @@ spec:
                             url:
                               description: Such as docker://registry.example/web:1.
                               maxLength: 1024
-                              pattern: ^docker://[!-~]+$
                               type: string
+                              x-kubernetes-validations:
+                              - rule: self.matches(r'^docker://[!-~]+$')
+                                message: must be an image URL that begins with docker://, such as docker://registry.example/web:1
                             secretRef:
                               maxLength: 253
-                              pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$
                               type: string
                               description: A Secret in the Application's namespace with accessKeyId and secretKey.
+                              x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                                message: must be lower-case letters, digits, - and .
                             certConfigMap:
                               maxLength: 253
-                              pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$
                               type: string
                               description: A ConfigMap in the Application's namespace with the server's certificate authority.
+                              x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                                message: must be lower-case letters, digits, - and .
                           required:
                           - url
                           type: object
@@ -584,14 +613,18 @@ spec:
                               type: string
                             secretRef:
                               maxLength: 253
-                              pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$
                               type: string
                               description: A Secret in the Application's namespace with accessKeyId and secretKey.
+                              x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                                message: must be lower-case letters, digits, - and .
                             certConfigMap:
                               maxLength: 253
-                              pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$
                               type: string
                               description: A ConfigMap in the Application's namespace with the server's certificate authority.
+                              x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                                message: must be lower-case letters, digits, - and .
                           required:
                           - url
                           type: object
@@ -601,8 +634,10 @@ spec:
                             name:
                               description: The claim.
                               maxLength: 253
-                              pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$
                               type: string
+                              x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                                message: must be lower-case letters, digits, - and .
                           required:
                           - name
                           type: object
@@ -632,9 +667,11 @@ spec:
                       type: boolean
                     existingClaim:
                       maxLength: 253
-                      pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$
                       type: string
                       description: Use this claim as it is. Gridwire never formats, resizes or deletes it.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                        message: must be lower-case letters, digits, - and .
                   type: object
                   x-kubernetes-validations:
                   - message: set exactly one of size, existingClaim
@@ -648,15 +685,19 @@ spec:
                   properties:
                     name:
                       maxLength: 253
-                      pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]*$
                       type: string
                       description: The name that members use. The default is the object's name.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[A-Za-z0-9][A-Za-z0-9_.-]*$')
+                        message: must be letters, digits, _, - and .
                     version:
                       default: 1.0.0
                       description: Several versions of one name may stand side by side.
                       maxLength: 63
-                      pattern: ^[0-9]{1,9}(?:\.[0-9]{1,9}){0,3}(?:-[0-9A-Za-z.-]+)?$
                       type: string
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[0-9]{1,9}(?:\.[0-9]{1,9}){0,3}(?:-[0-9A-Za-z.-]+)?$')
+                        message: must be a version such as 1.2.0
                     description:
                       description: What it does.
                       maxLength: 4096
@@ -679,8 +720,10 @@ spec:
                             default: any
                             description: What may pass, and what the other end must speak. Well-known names bring their ports.
                             maxLength: 32
-                            pattern: ^[A-Za-z][A-Za-z0-9_+-]*$
                             type: string
+                            x-kubernetes-validations:
+                            - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_+-]*$')
+                              message: must be a protocol name such as http
                           ports:
                             description: The ports that may pass, in place of the protocol's own.
                             items:
@@ -780,6 +823,10 @@ spec:
                             maxLength: 1024
                             type: string
                             description: An RE2 expression that the whole value must match.
+                          patternDescription:
+                            description: What the pattern wants, in words that follow "must be". A value that does not match is refused with them.
+                            maxLength: 256
+                            type: string
                           secret:
                             default: false
                             description: The value, and every file that uses it, travels in a Secret.
@@ -983,9 +1030,11 @@ spec:
                             type: boolean
                           mount:
                             maxLength: 255
-                            pattern: ^(?:/[^/\x00-\x1f]+)+/?$
                             type: string
                             description: Where the kit mounts it.
+                            x-kubernetes-validations:
+                            - rule: self.matches(r'^(?:/[^/\x00-\x1f]+)+/?$')
+                              message: must be an absolute path such as /srv/www
                           readOnly:
                             default: false
                             description: The guest cannot write to it.
@@ -1041,8 +1090,10 @@ spec:
                                       default: '0644'
                                       description: Permissions in octal, quoted.
                                       maxLength: 4
-                                      pattern: ^0?[0-7]{3}$
                                       type: string
+                                      x-kubernetes-validations:
+                                      - rule: self.matches(r'^0?[0-7]{3}$')
+                                        message: must be an octal mode such as "0644"
                                   required:
                                   - path
                                   - content
@@ -1081,14 +1132,18 @@ spec:
                             type: boolean
                           mode:
                             maxLength: 4
-                            pattern: ^0?[0-7]{3}$
                             type: string
                             description: The default is "0644", or "0600" for a file that uses a secret.
+                            x-kubernetes-validations:
+                            - rule: self.matches(r'^0?[0-7]{3}$')
+                              message: must be an octal mode such as "0644"
                           owner:
                             maxLength: 65
-                            pattern: ^[a-z0-9_][a-z0-9_.-]*(?::[a-z0-9_][a-z0-9_.-]*)?$
                             type: string
                             description: USER or USER:GROUP. The default is root.
+                            x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9_][a-z0-9_.-]*(?::[a-z0-9_][a-z0-9_.-]*)?$')
+                              message: must be USER or USER:GROUP
                         type: object
                     hooks:
                       description: The hooks of the role `main`.
@@ -1220,14 +1275,18 @@ spec:
                       properties:
                         terminal:
                           maxLength: 63
-                          pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}$
                           type: string
                           description: This input's first TCP port accepts connections.
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}$')
+                            message: must be a letter followed by letters, digits, _ or -
                         path:
                           maxLength: 1024
-                          pattern: ^/[!-~]*$
                           type: string
                           description: 'With terminal: an HTTP GET of this path succeeds.'
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^/[!-~]*$')
+                            message: must be a URL path such as /healthz
                         exec:
                           maxLength: 131072
                           type: string
@@ -1272,8 +1331,10 @@ spec:
                       type: object
                       additionalProperties:
                         maxLength: 63
-                        pattern: ^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$
                         type: string
+                        x-kubernetes-validations:
+                        - rule: self.matches(r'^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$')
+                          message: must be letters, digits, _, - and .
                     machine:
                       description: Virtual hardware.
                       properties:
@@ -1309,16 +1370,20 @@ spec:
                           description: Terminals in the order of their NICs, after the management NIC. Others follow by name.
                           items:
                             maxLength: 63
-                            pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}$
                             type: string
+                            x-kubernetes-validations:
+                            - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}$')
+                              message: must be a letter followed by letters, digits, _ or -
                           maxItems: 32
                           type: array
                         diskOrder:
                           description: Volumes in the order of their disks. Others follow, the boot volume first and then by name.
                           items:
                             maxLength: 63
-                            pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}$
                             type: string
+                            x-kubernetes-validations:
+                            - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}$')
+                              message: must be a letter followed by letters, digits, _ or -
                           maxItems: 24
                           type: array
                         managementNic:
@@ -1354,8 +1419,10 @@ spec:
                     to:
                       description: MEMBER.INPUT.
                       maxLength: 127
-                      pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.[A-Za-z][A-Za-z0-9_-]{0,62})?$
                       type: string
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.[A-Za-z][A-Za-z0-9_-]{0,62})?$')
+                        message: must be MEMBER.TERMINAL or TERMINAL
                     type:
                       default: ClusterIP
                       description: The type of the Service.
@@ -1396,9 +1463,11 @@ spec:
                       type: array
                     serviceName:
                       maxLength: 63
-                      pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$
                       type: string
                       description: The name of the Service. The default derives from the Application's.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$')
+                        message: must be lower-case letters, digits and -
                     perReplica:
                       default: false
                       description: One Service for each replica of the member, or for each copy of an assembly.
@@ -1410,9 +1479,11 @@ spec:
                         properties:
                           namespace:
                             maxLength: 63
-                            pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$
                             type: string
                             description: Pods of this namespace.
+                            x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$')
+                              message: must be lower-case letters, digits and -
                           podLabels:
                             description: Pods with these labels, in the Application's namespace unless namespace is set.
                             maxProperties: 32
@@ -1435,14 +1506,18 @@ spec:
                         properties:
                           namespace:
                             maxLength: 63
-                            pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$
                             type: string
                             description: Their namespace. The default is this one.
+                            x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$')
+                              message: must be lower-case letters, digits and -
                           application:
                             maxLength: 63
-                            pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$
                             type: string
                             description: Only this Application. The default is any in the namespace.
+                            x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$')
+                              message: must be lower-case letters, digits and -
                         type: object
                       maxItems: 64
                       type: array
@@ -1456,8 +1531,10 @@ spec:
                     description: Public keys. With none, no SSH server runs.
                     items:
                       maxLength: 8192
-                      pattern: '^(?:ssh|ecdsa|sk)-[!-~]+ [A-Za-z0-9+/=]+(?: [^\n\r]*)?\n?$'
                       type: string
+                      x-kubernetes-validations:
+                      - rule: 'self.matches(r''^(?:ssh|ecdsa|sk)-[!-~]+ [A-Za-z0-9+/=]+(?: [^\n\r]*)?\n?$'')'
+                        message: must be a public SSH key
                     maxItems: 64
                     type: array
                   sources:
@@ -1467,17 +1544,21 @@ spec:
                       properties:
                         namespace:
                           maxLength: 63
-                          pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$
                           type: string
                           description: Pods of this namespace.
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$')
+                            message: must be lower-case letters, digits and -
                         podLabels:
                           description: Pods with these labels, in the Application's namespace unless namespace is set.
                           maxProperties: 32
                           type: object
                           additionalProperties:
                             maxLength: 63
-                            pattern: ^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$
                             type: string
+                            x-kubernetes-validations:
+                            - rule: self.matches(r'^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$')
+                              message: must be letters, digits, _, - and .
                         cidr:
                           maxLength: 18
                           type: string

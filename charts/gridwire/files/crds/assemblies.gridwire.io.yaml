@@ -55,15 +55,19 @@ spec:
             properties:
               name:
                 maxLength: 253
-                pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]*$
                 type: string
                 description: The name that members use. The default is the object's name.
+                x-kubernetes-validations:
+                - rule: self.matches(r'^[A-Za-z0-9][A-Za-z0-9_.-]*$')
+                  message: must be letters, digits, _, - and .
               version:
                 default: 1.0.0
                 description: Several versions of one name may stand side by side.
                 maxLength: 63
-                pattern: ^[0-9]{1,9}(?:\.[0-9]{1,9}){0,3}(?:-[0-9A-Za-z.-]+)?$
                 type: string
+                x-kubernetes-validations:
+                - rule: self.matches(r'^[0-9]{1,9}(?:\.[0-9]{1,9}){0,3}(?:-[0-9A-Za-z.-]+)?$')
+                  message: must be a version such as 1.2.0
               description:
                 description: What it does.
                 maxLength: 4096
@@ -86,8 +90,10 @@ spec:
                       default: any
                       description: What may pass, and what the other end must speak. Well-known names bring their ports.
                       maxLength: 32
-                      pattern: ^[A-Za-z][A-Za-z0-9_+-]*$
                       type: string
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_+-]*$')
+                        message: must be a protocol name such as http
                     ports:
                       description: The ports that may pass, in place of the protocol's own.
                       items:
@@ -126,8 +132,10 @@ spec:
                       description: Further host names for the terminal.
                       items:
                         maxLength: 253
-                        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]*$
                         type: string
+                        x-kubernetes-validations:
+                        - rule: self.matches(r'^[A-Za-z0-9][A-Za-z0-9_.-]*$')
+                          message: must be letters, digits, _, - and .
                       maxItems: 16
                       type: array
                     gateway:
@@ -187,6 +195,10 @@ spec:
                       maxLength: 1024
                       type: string
                       description: An RE2 expression that the whole value must match.
+                    patternDescription:
+                      description: What the pattern wants, in words that follow "must be". A value that does not match is refused with them.
+                      maxLength: 256
+                      type: string
                     secret:
                       default: false
                       description: The value, and every file that uses it, travels in a Secret.
@@ -285,9 +297,11 @@ spec:
                       description: Overrides the class.
                     failoverGroup:
                       maxLength: 63
-                      pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}$
                       type: string
                       description: Instances in one group, anywhere in the application, never share a node.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}$')
+                        message: must be a letter followed by letters, digits, _ or -
                     nodeSelector:
                       description: Labels that the node must have.
                       maxProperties: 32
@@ -367,8 +381,10 @@ spec:
                               metric:
                                 description: cpu, memory or disk in per cent, request_rate, response_time, or a watch of the class.
                                 maxLength: 63
-                                pattern: ^[A-Za-z_][A-Za-z0-9_]*$
                                 type: string
+                                x-kubernetes-validations:
+                                - rule: self.matches(r'^[A-Za-z_][A-Za-z0-9_]*$')
+                                  message: must be letters, digits and _, with no digit first
                               low:
                                 type: number
                                 description: The low mark.
@@ -391,9 +407,11 @@ spec:
                                 type: string
                               operation:
                                 maxLength: 63
-                                pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}$
                                 type: string
                                 description: The operation that the handler `operation` runs.
+                                x-kubernetes-validations:
+                                - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}$')
+                                  message: must be a letter followed by letters, digits, _ or -
                             required:
                             - metric
                             type: object
@@ -432,27 +450,35 @@ spec:
                       properties:
                         uuid:
                           maxLength: 36
-                          pattern: ^[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
                           type: string
                           description: The firmware UUID.
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$')
+                            message: must be a UUID
                         serial:
                           maxLength: 128
-                          pattern: ^[ -~]+$
                           type: string
                           description: The firmware serial number.
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[ -~]+$')
+                            message: must be printable ASCII text
                         managementMac:
                           maxLength: 17
-                          pattern: ^[0-9A-Fa-f][02468aceACE](?::[0-9A-Fa-f]{2}){5}$
                           type: string
                           description: The MAC of the management NIC.
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[0-9A-Fa-f][02468aceACE](?:[:-][0-9A-Fa-f]{2}){5}$')
+                            message: must be a unicast MAC such as 02:00:00:aa:bb:cc
                         macs:
                           description: MACs, by terminal.
                           maxProperties: 32
                           type: object
                           additionalProperties:
                             maxLength: 17
-                            pattern: ^[0-9A-Fa-f][02468aceACE](?::[0-9A-Fa-f]{2}){5}$
                             type: string
+                            x-kubernetes-validations:
+                            - rule: self.matches(r'^[0-9A-Fa-f][02468aceACE](?:[:-][0-9A-Fa-f]{2}){5}$')
+                              message: must be a unicast MAC such as 02:00:00:aa:bb:cc
                       type: object
                     formerName:
                       maxLength: 2048
@@ -486,13 +512,17 @@ spec:
                     from:
                       description: MEMBER.TERMINAL, or an input on the assembly's own boundary.
                       maxLength: 127
-                      pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.[A-Za-z][A-Za-z0-9_-]{0,62})?$
                       type: string
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.[A-Za-z][A-Za-z0-9_-]{0,62})?$')
+                        message: must be MEMBER.TERMINAL or TERMINAL
                     to:
                       maxLength: 127
-                      pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.[A-Za-z][A-Za-z0-9_-]{0,62})?$
                       type: string
                       description: MEMBER.INPUT, or an output on the assembly's own boundary.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.[A-Za-z][A-Za-z0-9_-]{0,62})?$')
+                        message: must be MEMBER.TERMINAL or TERMINAL
                     replica:
                       maximum: 999
                       minimum: 0
@@ -517,9 +547,11 @@ spec:
                       type: object
                     network:
                       maxLength: 63
-                      pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}$
                       type: string
                       description: One of the networks beside it.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}$')
+                        message: must be a letter followed by letters, digits, _ or -
                     address:
                       maxLength: 15
                       type: string
@@ -530,18 +562,24 @@ spec:
                         application:
                           description: The provider.
                           maxLength: 63
-                          pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$
                           type: string
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$')
+                            message: must be lower-case letters, digits and -
                         namespace:
                           maxLength: 63
-                          pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$
                           type: string
                           description: The provider's namespace. The default is this one.
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$')
+                            message: must be lower-case letters, digits and -
                         expose:
                           description: The provider's name for it.
                           maxLength: 63
-                          pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}$
                           type: string
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}$')
+                            message: must be a letter followed by letters, digits, _ or -
                       required:
                       - application
                       - expose
@@ -552,8 +590,10 @@ spec:
                         host:
                           description: Its name or address.
                           maxLength: 253
-                          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]*$
                           type: string
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[A-Za-z0-9][A-Za-z0-9_.-]*$')
+                            message: must be letters, digits, _, - and .
                         port:
                           description: Its port.
                           maximum: 65535
@@ -562,8 +602,10 @@ spec:
                         protocol:
                           description: What it speaks. It must match the output.
                           maxLength: 32
-                          pattern: ^[A-Za-z][A-Za-z0-9_+-]*$
                           type: string
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_+-]*$')
+                            message: must be a protocol name such as http
                         addresses:
                           description: Addresses or CIDR ranges that the name resolves to. The NetworkPolicy then opens no others.
                           items:
@@ -576,9 +618,11 @@ spec:
                           properties:
                             namespace:
                               maxLength: 63
-                              pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$
                               type: string
                               description: Their namespace. The default is the one in the Service's name, or else this one.
+                              x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$')
+                                message: must be lower-case letters, digits and -
                             labels:
                               description: Their labels. The default is every pod of the namespace.
                               maxProperties: 32
@@ -623,18 +667,22 @@ spec:
                       description: The default route of the gateway outputs on it.
                     attachment:
                       maxLength: 63
-                      pattern: ^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$
                       type: string
                       description: An existing NetworkAttachmentDefinition of this namespace, such as a site VLAN. Not macvlan or ipvlan.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$')
+                        message: must be lower-case letters, digits and -
                     dhcp:
                       default: false
                       description: KubeVirt tells each sealed guest its address by DHCP. It needs the bridge backend and a subnet.
                       type: boolean
                     formerName:
                       maxLength: 2048
-                      pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.(?:[A-Za-z][A-Za-z0-9_-]{0,62}|[1-9][0-9]{0,3}))*$
                       type: string
                       description: Its first name or path. Those who join it keep the addresses that they had there.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.(?:[A-Za-z][A-Za-z0-9_-]{0,62}|[1-9][0-9]{0,3}))*$')
+                        message: must be a name, or a path such as back.store or back.1.store
                     description:
                       description: What it carries.
                       maxLength: 4096
