@@ -1,6 +1,7 @@
 """kubectl and the client read the same kubeconfig, and a server on loopback compares what each of them sent."""
 
 import asyncio
+import base64
 import contextlib
 import json
 import os
@@ -21,6 +22,9 @@ from tests.cli.running import SCRIPTS
 PLUGIN_API = "client.authentication.k8s.io/v1"
 # It leads to this machine, but is not loopback, for which no proxy is ever used.
 THIS_HOST = "0.0.0.0"
+CLAIMS = base64.urlsafe_b64encode(b'{"exp":99999999999}').decode().rstrip("=")
+# The token has not expired, so the issuer is never asked.
+OIDC = {"idp-issuer-url": "https://issuer.invalid", "client-id": "c", "id-token": f"e30.{CLAIMS}.c2ln"}
 
 
 @pytest.fixture(autouse=True)
@@ -138,6 +142,7 @@ async def as_kubectl(site):
     [
         ({"token": "t"}, 1),
         ({"token": "stale", "tokenFile": "token"}, 1),
+        ({"auth-provider": {"name": "oidc", "config": OIDC}}, 1),
         ({"username": "ann", "password": "é"}, 1),
         ({"client-certificate": "server.crt", "client-key": "server.key", "token": "t"}, 2),
         ({"token": "t", "as": "ann", "as-uid": "7", "as-groups": ["a", "b"]}, 4),
@@ -163,7 +168,7 @@ async def test_of_split_files_the_first_wins_and_paths_are_relative_to_their_own
     (folder / "config").write_text(
         json.dumps({"current-context": "main", "users": [{"name": "u", "user": user}]})
     )
-    (site.dir / "config").write_text(json.dumps(config | {"current-context": "other"}))
+    (site.dir / "config").write_text(json.dumps(config | {"current-context": "other"}, indent="\t"), "utf-16")
     (site.dir / "empty").touch()
     paths = (site.dir / "absent", site.dir / "empty", folder / "config", site.dir / "config")
     monkeypatch.setenv("KUBECONFIG", ":".join(map(str, paths)))

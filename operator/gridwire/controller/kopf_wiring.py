@@ -74,7 +74,8 @@ async def _run(
             await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(operator, kopf_loop))
         except Exception as error:
             # It gives up on an answer that it does not expect, as when a CRD is deleted.
-            log.warning("kopf failed", extra={"error": repr(error)})
+            # Not repr(), which for aiohttp's errors holds the request's headers.
+            log.warning("kopf failed", extra={"error": f"{type(error).__name__}: {error}"})
         await asyncio.sleep(RETRY_SECONDS)
         await _until_served(kube, kinds)
 

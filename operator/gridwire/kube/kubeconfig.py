@@ -32,23 +32,27 @@ def default_paths() -> str:
 class Kubeconfig(KubeConfigMerger):  # type: ignore[misc]
     """Of several files, the first to say a thing wins. Faults are ValueErrors whose text holds no credential."""
 
+    def __init__(self, paths: str) -> None:
+        self._sections = ConfigNode("kubeconfig", {"clusters": [], "contexts": [], "users": []})
+        super().__init__(paths)
+
     def load_config(self, path: str) -> None:
+        """The library's own refuses an empty file, UTF-16 and JSON with tabs, all of which kubectl takes."""
         try:
-            super().load_config(path)
-        except ConfigException:
-            if yaml.safe_load(Path(path).read_bytes()) is not None:
-                raise
-            self.config_files[path] = {}  # kubectl accepts an empty file.
+            content = yaml.load(Path(path).read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {}
         except yaml.YAMLError as error:
             mark = getattr(error, "problem_mark", None)
             raise ValueError("it is not valid YAML" + (f" at line {mark.line + 1}" if mark else "")) from None
+        self.config_merged, self.config_files[path] = self._sections, content
+        for section in self._sections.value:
+            self._merge(section, content.get(section) or [], path)
 
     @property
     def current_context(self) -> str | None:
         return next(filter(None, (file.get("current-context") for file in self.config_files.values())), None)
 
     def contexts(self) -> list[Context]:
-        names = [entry["name"] for entry in self.config.value["contexts"]] if self.config else []
+        names = [entry["name"] for entry in self._sections.value["contexts"]]
         return [self.context(name) for name in names]
 
     def context(self, name: str) -> Context:
@@ -84,7 +88,7 @@ class Kubeconfig(KubeConfigMerger):  # type: ignore[misc]
         )
 
     def _section(self, kind: str, name: str) -> ConfigNode:
-        entry = self.config[f"{kind}s"].get_with_name(name, safe=True) if self.config else None
+        entry = self._sections[f"{kind}s"].get_with_name(name, safe=True)
         if entry is None:
             raise ValueError(f'it has no {kind} "{name}"')
         fields = {key: value for key, value in (entry.safe_get(kind) or {}).items() if value}
