@@ -50,7 +50,11 @@ def test_anchors_and_merges_are_expanded():
     ("text", "expected"),
     [
         ("a: 1\nb: 2\na: 3", 'f: line 3: the key "a" is repeated'),
-        ("a:\n\tb: 1", "f: line 2: found character that cannot start any token"),
+        ("a:\n\tb: 1", "f: line 2: a tab, `, @ or % cannot stand here; indent with spaces"),
+        ("a:\u00a01\nb: 2", "f: line 2: a key cannot stand here"),
+        ("a: 1\nb: 'open\nc: 3", "the quote that opens on line 2 is not closed"),
+        ("a: 1\nb: {c: 1\nd: 2", "the { on line 2 needs a comma or a }"),
+        ("a:\n    b: 1\n  c: 2", "f: line 3: this does not line up"),
         ("on: 1", 'kubectl reads on as a boolean; write "on"'),
         ("a: {{ x }}", "a key must be text"),
         ("a: !!python/object:os.system x", "cannot be read"),

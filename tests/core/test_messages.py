@@ -38,6 +38,7 @@ def edited(path, value):
         ("networks.lan.subnet", "2001:db8:1234:5678::/64", "10.0.0.0/24; IPv6 is not supported"),
         ("networks.lan.subnet", "10.0.0.1/24", 'did you mean "10.0.0.0/24"?'),
         ("networks.lan.router", "10.0.0", "must be an IPv4 address such as 10.0.0.5"),
+        ("members.db.replicas", "1", "must be a whole number, without quotes"),
         ("members.db.replicas", -1, "must be at least 0"),
         ("members.db.uses", ["web"] * 33, "must have at most 32 entries, not 33"),
         ("members.db.description", {}, "description: must be a string"),

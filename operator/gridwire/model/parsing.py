@@ -1,5 +1,6 @@
 """From JSON-like data to a model, with faults in the user's terms."""
 
+import re
 import types
 import typing
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from gridwire.model.fields import EXPECTED
 
 M = TypeVar("M", bound=BaseModel)
 
+_LITERAL = re.compile(r"true|false|-?[0-9.]+")
 _MESSAGES = {
     "missing": "is required",
     "model_type": "must be a mapping",
@@ -55,6 +57,12 @@ def _message(detail: ErrorDetails) -> str:
     kind, given, context = detail["type"], detail["input"], detail.get("ctx", {})
     if kind == "string_type" and isinstance(given, int | float):
         return "must be a string; put quotes around it"
+    if (
+        kind in ("int_type", "float_type", "bool_type")
+        and isinstance(given, str)
+        and _LITERAL.fullmatch(given)
+    ):
+        return f"{_MESSAGES[kind]}, without quotes"
     if kind == "string_pattern_mismatch":
         return f"must be {EXPECTED.get(context['pattern'], 'written as the reference shows')}"
     if kind == "literal_error":

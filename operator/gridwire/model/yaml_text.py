@@ -14,6 +14,26 @@ from gridwire.model.yaml_scalars import read_plain
 _TAG = "tag:yaml.org,2002:"
 
 
+_INDENT = "this does not line up with what begins on START; check the indentation and the quotes"
+_PROBLEMS = {
+    "found character that cannot start any token": (
+        "a tab, `, @ or % cannot stand here; indent with spaces, remove a Markdown fence, or quote the value"
+    ),
+    "found a tab character that violates indentation": "a tab cannot indent YAML; use spaces",
+    "found a tab character where an indentation space is expected": "a tab cannot indent YAML; use spaces",
+    "mapping values are not allowed in this context": (
+        "a key cannot stand here; check the indentation, that the key above has an ordinary space after its colon, "
+        'and that text with ": " in it has quotes'
+    ),
+    "could not find expected ':'": "the key on START needs a colon and an ordinary space after it",
+    "did not find expected key": _INDENT,
+    "did not find expected '-' indicator": _INDENT,
+    "did not find expected ',' or '}'": "the { on START needs a comma or a } here; text with such signs needs quotes",
+    "did not find expected ',' or ']'": "the [ on START needs a comma or a ] here; text with such signs needs quotes",
+    "found unexpected end of stream": "the quote that opens on START is not closed",
+    "found unknown escape character": "a backslash in double quotes begins an escape; use single quotes",
+    "found undefined alias": "no anchor above has this name; text that begins with * needs quotes",
+}
 _PLAIN = f"{_TAG}plain"
 _TAGGED = {"int": (int,), "float": (int, float), "bool": (bool,), "null": (type(None),)}
 
@@ -91,14 +111,19 @@ def _load(text: bytes | str, origin: str, reader_type: "type[_Reader]", max_node
         while reader.loader.check_node():
             documents.append(reader.value(reader.loader.get_node(), 0))
     except yaml.MarkedYAMLError as error:
-        raise _invalid(
-            origin, error.problem_mark, " ".join(filter(None, (error.problem, error.context)))
-        ) from None
+        raise _invalid(origin, error.problem_mark, _explain(error)) from None
     except yaml.reader.ReaderError as error:
         raise Invalid.at(
             Place(origin), f"is not UTF-8 text: {error.reason} at byte {error.position}"
         ) from None
     return [document for document in documents if document is not None]
+
+
+def _explain(error: yaml.MarkedYAMLError) -> str:
+    """The text itself is not shown, as it may be a Secret's."""
+    if words := _PROBLEMS.get(error.problem or ""):
+        return words.replace("START", f"line {error.context_mark.line + 1 if error.context_mark else 1}")
+    return f"is not valid YAML: {error.problem}"
 
 
 def _check_depth(text: bytes | str, origin: str) -> None:
