@@ -141,9 +141,11 @@ def test_a_clone_is_made_only_for_its_first_consumer(namespace):
 
 
 def test_a_clone_waits_while_its_source_is_mounted_writable(namespace):
-    namespace.apply(claim("data"), machine("a", mount("data")))
+    # The pod's mount counts, and not the disk's flag.
+    devices = {"disks": [{"name": "data", "disk": {"bus": "virtio", "readonly": True}}]}
+    namespace.apply(claim("data", "4Gi"), machine("a", mount("data"), devices=devices))
     namespace.wait_condition("vm", "a")
-    namespace.apply(data_volume("copy", clone_of(namespace, "data"), immediate=True))
+    namespace.apply(data_volume("copy", clone_of(namespace, "data"), "4Gi", immediate=True))
     wait_phase(namespace, "dv", "copy", "CloneScheduled")
     assert "data" in warnings(namespace, "DataVolume", "CloneSourceInUse")
     namespace.apply(machine("a", run="Halted"))
@@ -153,13 +155,13 @@ def test_a_clone_waits_while_its_source_is_mounted_writable(namespace):
 def test_a_claim_grows_and_is_protected_while_in_use(namespace):
     namespace.apply(machine("a", mount("data")))
     namespace.wait(lambda: namespace.get("vm", "a")["status"]["printableStatus"] == "ErrorPvcNotFound")
-    namespace.apply(claim("data"))
+    namespace.apply(claim("data", "4Gi"))
     namespace.wait_condition("vm", "a")
     namespace.delete("pvc", "data")
-    namespace.apply(claim("other"), machine("b", mount("other")))
+    namespace.apply(claim("other", "4Gi"), machine("b", mount("other")))
     namespace.wait_condition("vm", "b")
-    namespace.apply(claim("other", "1Gi"))
-    namespace.wait(lambda: namespace.get("pvc", "other")["status"]["capacity"]["storage"] == "1Gi")
+    namespace.apply(claim("other", "5Gi"))
+    namespace.wait(lambda: namespace.get("pvc", "other")["status"]["capacity"]["storage"] == "5Gi")
     assert namespace.get("pvc", "data")
     namespace.delete("vm", "a")
     namespace.wait_gone("pvc", "data")
@@ -183,3 +185,18 @@ def test_a_data_volume_remakes_its_claim_and_can_orphan_it(namespace):
     namespace.delete("dv", "disk", propagation="Orphan")
     namespace.wait_gone("dv", "disk")
     assert "ownerReferences" not in namespace.get("pvc", "disk")["metadata"]
+
+
+@pytest.mark.parametrize(
+    ("volume", "read_only", "cause"),
+    [
+        (claim("disk", "128Mi"), False, "not enough space"),
+        (claim("disk", "2Gi"), False, "not enough space"),
+        (claim("disk", "4Gi"), True, "disk.img: read-only file system"),
+        (blank(), True, "Failed to change ownership"),
+    ],
+)
+def test_kubevirt_cannot_start_from_some_file_system_claims(namespace, volume, read_only, cause):
+    namespace.apply(volume, machine("a", mount("disk", readOnly=read_only)))
+    namespace.wait(lambda: cause in warnings(namespace, "VirtualMachineInstance", "SyncFailed"), cause)
+    assert namespace.power_events("boot") == []

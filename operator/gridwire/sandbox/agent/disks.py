@@ -13,23 +13,8 @@ from gridwire.sandbox.agent.objects import MIB
 
 
 class NoDisks:
-    """Without guests, volumes hold nothing."""
+    """Without guests, a disk is an empty file."""
 
-    async def blank(self, volume: str, size: int, zeroed: bool = True) -> None:
-        pass
-
-    async def load(self, volume: str, size: int, url: str) -> None:
-        if (urllib.parse.urlsplit(url).hostname or "").endswith(".invalid"):
-            raise GridwireError(f"Unable to connect to data source: {url}: no such host")
-
-    async def clone(self, volume: str, size: int, source: str) -> None:
-        pass
-
-    def remove(self, volume: str) -> None:
-        pass
-
-
-class Disks(NoDisks):
     def __init__(self, directory: Path) -> None:
         self._directory = directory
         self._importing = asyncio.Lock()
@@ -37,6 +22,27 @@ class Disks(NoDisks):
     def path(self, volume: str) -> Path:
         return self._directory / f"{volume}.qcow2"
 
+    async def blank(self, volume: str, size: int, zeroed: bool = True) -> None:
+        self.path(volume).touch()
+
+    async def load(self, volume: str, size: int, url: str) -> None:
+        if (urllib.parse.urlsplit(url).hostname or "").endswith(".invalid"):
+            raise GridwireError(f"Unable to connect to data source: {url}: no such host")
+        self.path(volume).touch()
+
+    async def clone(self, volume: str, size: int, source: str) -> None:
+        if self.path(source).exists():
+            await asyncio.to_thread(shutil.copyfile, self.path(source), self.path(volume))
+            await self.grow(volume, size)
+
+    async def grow(self, volume: str, size: int) -> None:
+        pass
+
+    def remove(self, volume: str) -> None:
+        self.path(volume).unlink(missing_ok=True)
+
+
+class Disks(NoDisks):
     async def blank(self, volume: str, size: int, zeroed: bool = True) -> None:
         await commands.run("qemu-img", "create", "-f", "qcow2", self.path(volume), size)
         if not zeroed:
@@ -60,16 +66,9 @@ class Disks(NoDisks):
             "qemu-img", "create", "-f", "qcow2", "-F", "qcow2", "-b", kept.name, self.path(volume), size
         )
 
-    async def clone(self, volume: str, size: int, source: str) -> None:
-        await asyncio.to_thread(shutil.copyfile, self.path(source), self.path(volume))
-        await self.grow(volume, size)
-
     async def grow(self, volume: str, size: int) -> None:
         if await virtual_size(self.path(volume)) < size:
             await commands.run("qemu-img", "resize", "-f", "qcow2", self.path(volume), size)
-
-    def remove(self, volume: str) -> None:
-        self.path(volume).unlink(missing_ok=True)
 
 
 async def virtual_size(path: Path) -> int:

@@ -12,6 +12,7 @@ CLAIM_PROPERTY_SETS = {
     _BLOCKS: [{"accessModes": [mode], "volumeMode": "Block"} for mode in ("ReadWriteMany", "ReadWriteOnce")],
 }
 DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
+FILESYSTEM = "sandbox.gridwire.io/filesystem"
 
 
 def node(number: int, guests: bool, kubelet_port: int) -> Object:
@@ -39,8 +40,14 @@ def node(number: int, guests: bool, kubelet_port: int) -> Object:
 
 def storage_classes() -> list[Object]:
     common: Object = {"volumeBindingMode": "WaitForFirstConsumer", "allowVolumeExpansion": True}
-    default = {"annotations": {DEFAULT_CLASS: "true"}}
+    default = {"annotations": {DEFAULT_CLASS: "true", FILESYSTEM: "ext4"}}
     return [
         objects.new(STORAGE_CLASS, "sandbox", default, provisioner=_FILES, **common),
-        objects.new(STORAGE_CLASS, "sandbox-block", provisioner=_BLOCKS, **common),
+        objects.new(
+            STORAGE_CLASS,
+            "sandbox-block",
+            {"annotations": {FILESYSTEM: "ext4"}},
+            provisioner=_BLOCKS,
+            **common,
+        ),
     ]

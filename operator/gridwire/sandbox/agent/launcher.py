@@ -11,7 +11,8 @@ import orjson
 from gridwire.errors import GridwireError
 from gridwire.model.kinds import CONFIG_MAP, SECRET, Kind, Object
 from gridwire.model.labels import INSTANCE
-from gridwire.sandbox.agent import objects
+from gridwire.sandbox.agent import hostdisks, objects
+from gridwire.sandbox.agent.disks import NoDisks
 from gridwire.sandbox.agent.objects import dig
 from gridwire.sandbox.agent.store import Store, detached
 from gridwire.sandbox.layout import Layout
@@ -45,9 +46,10 @@ def files(store: Store, namespace: str, *volumes: Object) -> dict[str, bytes]:
 
 
 class Launcher(abc.ABC):
-    def __init__(self, layout: Layout, store: Store, vmi: Object) -> None:
+    def __init__(self, layout: Layout, store: Store, disks: NoDisks, vmi: Object) -> None:
         self.layout = layout
         self.store = store
+        self._disks = disks
         self.vmi = vmi
         self.namespace, self.name = objects.address(vmi)
         self.phase = "Scheduled"
@@ -99,6 +101,7 @@ class Launcher(abc.ABC):
     async def _supervise(self) -> None:
         try:
             async with self._grace:
+                await hostdisks.prepare(self.store, self._disks, self.vmi)
                 await self.run()
         except TimeoutError:
             self.problem = "the guest did not shut down within its grace period"

@@ -49,14 +49,14 @@ async def run(layout: Layout, host: Host | None) -> None:
         contextlib.AsyncExitStack() as cleanup,
     ):
         store = Store(kube, (*_KINDS, *_CLUSTER_KINDS, *(_NETWORK_KINDS if host else ())))
-        scheduler, disks, virt_api = Scheduler(store), NoDisks(), None
+        scheduler, disks, virt_api = Scheduler(store), NoDisks(layout.volumes), None
         if host:
             shutil.rmtree(layout.run / "guests", ignore_errors=True)
             network, virt_api = await node.start(layout, store, host, cleanup)
             disks = Disks(layout.volumes)
             instances = Instances(store, scheduler, functools.partial(Guest, layout, store, network, disks))
         else:
-            instances = Instances(store, scheduler, functools.partial(Simulated, layout, store))
+            instances = Instances(store, scheduler, functools.partial(Simulated, layout, store, disks))
         Storage(store, scheduler, disks, instances.being_cloned)
         routes = subresources.Subresources(store, Machines(store), instances, virt_api).routes()
         listener = relay.listen(host.tcp() if host else socket.socket(), layout.ports.agent)

@@ -172,7 +172,7 @@ class Storage:
             await self._clone(name, claim, source)
         elif sibling := dig(claim, "spec.dataSource.name"):
             await self._clone(name, claim, (namespace, sibling))
-        else:
+        elif volume or claims.is_block(claim):
             await self._disks.blank(name, disk_size(claim), zeroed=not claims.is_block(claim))
 
     async def _clone(self, name: str, claim: Object, key: tuple[str, str]) -> None:

@@ -30,7 +30,7 @@ _PRESS_SECONDS = 5
 
 class Guest(Launcher):
     def __init__(self, layout: Layout, store: Store, network: PodNetwork, disks: Disks, vmi: Object) -> None:
-        super().__init__(layout, store, vmi)
+        super().__init__(layout, store, disks, vmi)
         self._network = network
         self._directory = layout.run / "guests" / objects.uid(vmi)
         self._media = Media(store, disks, vmi, self._directory)

@@ -86,7 +86,6 @@ class Media:
                 raise GridwireError(f"disk {disk['name']} is writable, but its claim is mounted read-only")
             if not (claim := self._store.get(CLAIM, self._namespace, name)):
                 raise GridwireError(f"claim {name} has gone")
-            await self._disks.grow(claims.disk_name(claim), claims.grown_size(claim))
             return Drive(disk, self._disks.path(claims.disk_name(claim)), "qcow2")
         if "emptyDisk" in volume:
             size = int(objects.amount(volume["emptyDisk"]["capacity"]))
