@@ -1,5 +1,6 @@
 """The API client: its verbs on the real API server, and its credentials and retries on a stand-in."""
 
+import asyncio
 import json
 from datetime import UTC, datetime
 
@@ -7,11 +8,16 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
+from gridwire.compiler.sources import FileSources
 from gridwire.kube import client as api
-from gridwire.kube import connection, errors, live
+from gridwire.kube import connection, errors
 from gridwire.kube.client import Client
 from gridwire.kube.credentials import Credentials
+from gridwire.kube.published import read_settings
+from gridwire.kube.sources import LiveSources
+from gridwire.manage.applications import read_observed
 from gridwire.model.kinds import APPLICATION, CONFIG_MAP
+from gridwire.planner.desired import desire
 from gridwire.planner.plan import plan
 from tests.controller import shop
 
@@ -74,15 +80,18 @@ async def test_lists_are_paged_and_watches_take_large_objects(kube, namespace, m
 
 async def test_a_live_reading_plans_what_the_operator_did(kube, running_shop):
     shop.settle(running_shop, 0.1)
-    observed = await live.read_observed(kube, await kube.get(APPLICATION, running_shop.name, "shop"))
-    settings = await live.read_settings(kube)
-    planned = plan(observed, await live.read_desired(kube, observed, settings), datetime.now(UTC))
-    assert (planned.actions, planned.status) == ([], observed.application["status"])
+    observed = await read_observed(kube, await kube.get(APPLICATION, running_shop.name, "shop"))
+    settings = await read_settings(kube)
+
+    async def planned(*overlay):
+        desired = await asyncio.to_thread(desire, observed, FileSources(overlay, LiveSources(kube)), settings)
+        return plan(observed, desired, datetime.now(UTC))
+
+    as_it_is = await planned()
+    assert (as_it_is.actions, as_it_is.status) == ([], observed.application["status"])
     edited = shop.objects()["shop-keys"] | {"stringData": {"api": "other"}}
     edited["metadata"]["namespace"] = running_shop.name
-    assert plan(
-        observed, await live.read_desired(kube, observed, settings, [edited]), datetime.now(UTC)
-    ).actions
+    assert (await planned(edited)).actions
 
 
 async def test_overload_is_retried_and_a_rotated_token_is_read_again(tmp_path, monkeypatch):

@@ -7,9 +7,9 @@ import pytest
 
 from gridwire.manage.statement import statement
 from gridwire.model import kinds
+from gridwire.model.objects import timestamp
 from gridwire.model.usage import Amounts, Record, Usage
 from gridwire.planner import metering
-from gridwire.planner.power import timestamp
 from tests.core.samples import Tiers
 from tests.core.world import World
 
@@ -30,7 +30,8 @@ def test_each_instance_is_billed_for_its_own_time():
     start = world.now
     world.run(HOUR, step=HOUR)
     tiers.members["web"]["replicas"] = 1
-    tiers.spec["volumes"]["rows"]["size"] = "3Gi"
+    # Its claim is then 3Gi: a file system keeps 6% of it.
+    tiers.spec["volumes"]["rows"]["size"] = "2887Mi"
     world.edited()
     world.run(HOUR, step=HOUR)
 

@@ -99,7 +99,7 @@ def test_a_leaving_replica_stays_until_the_balancer_has_dropped_it():
     world.says = lambda instance: {"revision": old} if instance == "lb.0" else {"metrics": {"cpu": 0}}
     world.run(600)
     assert webs(world) == 2
-    assert {"name": "web.1", "state": "Stopping", "pending": "removal; waits for lb.0"} in world.plan.status[
+    assert {"name": "web.1", "state": "Ready", "pending": "removal; waits for lb.0"} in world.plan.status[
         "instances"
     ]
     load(world, 0)

@@ -3,7 +3,7 @@
 import json
 
 from gridwire.model import labels
-from gridwire.planner.inventory import covers
+from gridwire.planner.writes import covers
 from tests.core.samples import PASSWORD, appliance, wire
 
 

@@ -9,7 +9,7 @@
 
 {{- define "gridwire.rbac.running" }}
 {{- include "gridwire.rbac.reading" . }}
-# patch is for the finalizer.
+# patch is for the finalizer, and for requests to stop an instance that has gone.
 - apiGroups: [gridwire.io]
   resources: [applications]
   verbs: [patch]
@@ -22,7 +22,11 @@
   verbs: [get, list, watch, create, update, delete]
 - apiGroups: [""]
   resources: [events]
-  verbs: [create]
+  verbs: [create, list]
+# To see who else has a claim, and whether a guest that is stopped could start again.
+- apiGroups: [""]
+  resources: [pods, resourcequotas]
+  verbs: [list]
 - apiGroups: [networking.k8s.io]
   resources: [networkpolicies]
   verbs: [get, list, watch, create, update, delete]
@@ -121,6 +125,12 @@ metadata:
   {{- end }}
 rules:
 {{- include "gridwire.rbac.running" $ }}
+{{- if not $namespace }}
+# A confined operator goes without these, and does not check for a node before a restart.
+- apiGroups: [""]
+  resources: [nodes, persistentvolumes]
+  verbs: [get, list]
+{{- end }}
 ---
 {{- include "gridwire.rbac.binding" (dict "root" $ "kind" $kind "name" $name "namespace" $namespace) }}
 {{- end }}

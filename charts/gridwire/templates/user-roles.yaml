@@ -9,6 +9,10 @@ rules:
 - apiGroups: [gridwire.io]
   resources: [applications, applianceclasses, assemblies]
   verbs: [get, list, watch]
+# `gridwire plan` reads an Application's wires, and Multus gives no role for them.
+- apiGroups: [k8s.cni.cncf.io]
+  resources: [network-attachment-definitions, multi-networkpolicies]
+  verbs: [get, list, watch]
 ---
 # Kubernetes folds view into edit, and edit into admin.
 apiVersion: rbac.authorization.k8s.io/v1

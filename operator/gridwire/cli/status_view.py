@@ -46,6 +46,8 @@ def application_tree(application: Object) -> str:
     head = [click.style(application["metadata"]["name"], bold=True), _phase(application)]
     if "ready" in status:
         head += [f"{status['ready']} ready", f"revision {status.get('revision', '')}"]
+    if status.get("awaitsApproval"):
+        head.append(_coloured("awaits approval"))
     lines = ["  ".join(head), *printable(condition(application, "Ready").get("message", "")).splitlines()]
     if not is_observed(application):
         lines.append("The operator has not seen the latest edit yet; if that lasts, run `gridwire doctor`.")
@@ -73,7 +75,13 @@ def _instances(instances: Sequence[Object]) -> list[Branch]:
             f"{_line(name)}={_coloured(state)}" for name, state in instance.get("roles", {}).items()
         )
 
-    lines = columns([[_line(each["name"]), _coloured(each["state"]), roles(each)] for each in instances])
+    def migration(instance: Object) -> str:
+        why = instance.get("notMigratable")
+        return f"cannot migrate: {_line(why)}" if why else "can migrate" if instance.get("migratable") else ""
+
+    lines = columns(
+        [[_line(each["name"]), _coloured(each["state"]), roles(each), migration(each)] for each in instances]
+    )
     branches = []
     for line, instance in zip(lines, instances, strict=True):
         details = [instance.get("message"), "pending" in instance and f"pending {instance['pending']}"]
@@ -84,7 +92,13 @@ def _instances(instances: Sequence[Object]) -> list[Branch]:
 def _volumes(application: Object) -> list[Branch]:
     flagged = application.get("status", {}).get("volumes", ())
     rows = [
-        [_line(each["name"]), _coloured(each["state"]), f"claim {_line(each['claim'])}"] for each in flagged
+        [
+            _line(each["name"]),
+            _coloured(each["state"]),
+            f"claim {_line(each['claim'])}",
+            _line(each.get("size", "")),
+        ]
+        for each in flagged
     ]
     names = {each["name"] for each in flagged}
     for name, volume in application["spec"].get("volumes", {}).items():

@@ -1,6 +1,7 @@
 """From an Application to its Topology."""
 
-from collections.abc import Callable, Mapping
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping, Set
 
 from gridwire.compiler import addresses, exposure, members, ordering, placement, storage, wiring
 from gridwire.compiler.context import Context, Scope
@@ -8,7 +9,8 @@ from gridwire.compiler.flatten import UNKNOWN_VOLUME, flatten
 from gridwire.compiler.instances import Assembler
 from gridwire.compiler.library import Definition, definition_name
 from gridwire.compiler.names import Names, digest
-from gridwire.compiler.sources import Sources
+from gridwire.compiler.properties import random_secret
+from gridwire.compiler.sources import RevisionSources, Sources
 from gridwire.compiler.terminals import Patchboard
 from gridwire.compiler.topology import Topology
 from gridwire.compiler.values import UNKNOWN
@@ -19,10 +21,12 @@ from gridwire.model.faults import Invalid, Place
 from gridwire.model.kinds import Object
 from gridwire.model.ledger import Allocations
 from gridwire.model.parsing import parse
+from gridwire.model.revision import SWITCHES, Address, Provider, Revision, StoredDefinition
 from gridwire.model.settings import Settings
 
 SALT_KEY = "_salt"
-_SWITCHES = {"state", "suspend", "update_policy"}
+_BYTES_PER_WIRE = 45
+_BYTES_PER_ENTRY = 10
 
 
 def placeholder() -> str:
@@ -37,11 +41,14 @@ def compile_application(
     allocations: Allocations | None = None,
     generated: Mapping[str, str] | None = None,
     generate: Callable[[], str] = placeholder,
+    kept: Set[str] = frozenset(),
+    providers: Mapping[str, Provider] | None = None,
 ) -> Topology:
-    """Raises Invalid with every fault that can be found."""
+    """Raises Invalid with every fault that can be found. `kept` names the claims that may hold data."""
     names = Names(application["metadata"]["namespace"], application["metadata"]["name"])
     place = Place(f"Application/{names.application}", "spec")
-    context = Context(names, sources, settings, allocations or Allocations(), generated or {}, generate)
+    before = allocations or Allocations()
+    context = Context(names, sources, settings, before, generated or {}, generate, providers)
     spec = parse(ApplicationSpec, application.get("spec"), place)
     _check_application(spec, place, context)
 
@@ -53,24 +60,24 @@ def compile_application(
     waits = ordering.arrange(context)
 
     placed = wiring.lay_wires(context)
+    wires = tuple(dict.fromkeys(placed.values()))
     wire_addresses = addresses.assign_addresses(placed, context)
     context.faults.raise_any()
 
     groups = sorted(context.groups, key=lambda group: group.level)
-    storeroom = storage.Storeroom(spec.volumes, context)
-    assembler = Assembler(spec, endpoints, Patchboard(placed, waits, context), storeroom, context)
+    claims = storage.Claims(spec.volumes, kept, context)
+    assembler = Assembler(spec, endpoints, Patchboard(placed, waits, context), claims, context)
     instances = tuple(instance for group in groups for instance in assembler.instances(group))
-    storeroom.add_unused()
+    claims.add_unused()
     context.faults.raise_any()
 
     binder = context.binder
     has_secrets = binder.secrets_read or any(instance.guest.has_secrets for instance in instances)
     salt = str(binder.generated_value(SALT_KEY).data) if has_secrets else ""
-    before = context.allocations
     allocations = Allocations(
         pins=context.resolver.pins,
         wires=wire_addresses,
-        clones=storeroom.clones,
+        clones=claims.clones,
         resets=before.resets,
         replicas={
             group.path: group.replicas
@@ -79,17 +86,13 @@ def compile_application(
         },
         generated=sorted({*before.generated, *binder.generated_in_use}),
     )
-    if (
-        len(allocations.model_dump_json()) + sum(len(name) + 3 for name in storeroom.claims)
-        > limits.LEDGER_BYTES
-    ):
-        raise Invalid.at(
-            place, f"its ledger would pass {limits.LEDGER_BYTES:,} bytes; shorten the members' names"
-        )
+    hosts = addresses.entries_in_use(wires)
+    inputs = _inputs(application, context, claims, hosts)
+    _check_ledger_size(inputs, claims, hosts, context, place)
     if lost := sorted(binder.generated_in_use.intersection(before.generated).difference(generated or ())):
         message = f'Secret "{names.generated}" has lost {", ".join(lost)}; restore it, as new values would not fit the data'
         binder.waiting[message] = None
-    written = spec.model_dump(exclude_defaults=True, exclude=_SWITCHES)
+    written = spec.model_dump(exclude_defaults=True, exclude={"state", "suspend", "update_policy"})
     return Topology(
         names=names,
         spec=spec,
@@ -97,8 +100,8 @@ def compile_application(
         groups=tuple(groups),
         instances=instances,
         links=context.links,
-        wires=tuple(dict.fromkeys(placed.values())),
-        claims=tuple(storeroom.claims.values()),
+        wires=wires,
+        claims=tuple(claims.by_name.values()),
         endpoints=tuple(endpoints),
         earlier_gates=context.earlier_gates,
         stages=tuple(context.stages),
@@ -106,9 +109,81 @@ def compile_application(
         generated=binder.generated,
         salt=salt,
         revision=digest(written, [each.digest for each in context.resolver.used], binder.secrets_read, salt),
-        notes=tuple(context.resolver.notes),
+        inputs=inputs,
+        notes=(*claims.notes, *context.resolver.notes),
         waiting=tuple(binder.waiting),
     )
+
+
+def compile_revision(
+    revision: Revision,
+    names: Names,
+    settings: Settings,
+    allocations: Allocations,
+    generated: Mapping[str, str],
+    kept: Set[str],
+) -> Topology:
+    """With the versions and disks that it had, and today's addresses, replica counts and resets."""
+    application = {
+        "metadata": {"namespace": names.namespace, "name": names.application},
+        "spec": revision.spec,
+    }
+    # A member that has named a version since must not take it back in time.
+    shared_pins = {key: version for key, version in allocations.pins.items() if "=" not in key}
+    own = {"pins": shared_pins | revision.pins, "clones": allocations.clones | revision.clones}
+    topology = compile_application(
+        application,
+        RevisionSources(revision),
+        settings,
+        allocations.model_copy(update=own),
+        generated,
+        random_secret,
+        kept,
+        revision.providers,
+    )
+    pins = allocations.pins | topology.allocations.pins
+    return dataclasses.replace(topology, allocations=topology.allocations.model_copy(update={"pins": pins}))
+
+
+def _inputs(application: Object, context: Context, claims: storage.Claims, wires: Iterable[str]) -> Revision:
+    binder, resolver = context.binder, context.resolver
+    singletons = set(resolver.singletons.values())
+    return Revision(
+        spec={key: value for key, value in application["spec"].items() if key not in SWITCHES},
+        definitions=[
+            StoredDefinition(
+                kind=each.obj["kind"],
+                metadata=Address(name=each.obj["metadata"]["name"], namespace=each.namespace),
+                spec=each.obj["spec"],
+            )
+            for each in resolver.used
+            if each not in singletons
+        ],
+        secrets=binder.secrets_read,
+        generated={key: binder.generated[key] for key in sorted(binder.generated_in_use)},
+        providers=context.providers,
+        pins=resolver.pins_in_use,
+        clones=claims.clones_in_use,
+        members=sorted({path for group in context.groups for path in (group.path, group.storage_path)}),
+        wires=sorted(wires),
+    )
+
+
+def _check_ledger_size(
+    inputs: Revision, claims: storage.Claims, hosts: Mapping[str, Set[str]], context: Context, place: Place
+) -> None:
+    """Counts what this revision needs, in the middle of a rollout. Whatever else the ledger holds can go."""
+    size = len(inputs.model_dump_json(include={"pins", "clones"}))
+    size += sum(len(key) + 3 for key in inputs.generated)
+    size += sum(len(name) + 3 for name, claim in claims.by_name.items() if claim.retain)
+    size += sum(len(key) + _BYTES_PER_WIRE for key in inputs.wires)
+    for group in context.groups:
+        size += (1 + group.replicas) * (len(group.path) + _BYTES_PER_ENTRY)
+    size += sum(len(key) + _BYTES_PER_ENTRY for keys in hosts.values() for key in keys)
+    if size > limits.LEDGER_BYTES:
+        raise Invalid.at(
+            place, f"its ledger would pass {limits.LEDGER_BYTES:,} bytes; shorten the members' names"
+        )
 
 
 def check_definition(obj: Object, sources: Sources, settings: Settings) -> None:

@@ -15,6 +15,7 @@ from gridwire.compiler.topology import End, Group, Link, Order, Stage
 from gridwire.model import limits
 from gridwire.model.faults import Faults, Place, TooLarge
 from gridwire.model.ledger import Allocations
+from gridwire.model.revision import Provider
 from gridwire.model.settings import Settings
 from gridwire.model.structure import Member
 
@@ -52,6 +53,7 @@ class Context:
         allocations: Allocations,
         generated: Mapping[str, str],
         generate: Callable[[], str],
+        providers: Mapping[str, Provider] | None = None,
     ) -> None:
         self.names = names
         self.sources = sources
@@ -61,6 +63,8 @@ class Context:
         self.resolver = Resolver(names.namespace, sources, settings, self.faults, allocations.pins)
         self.binder = Binder(names.namespace, sources, self.faults, generated, generate)
         self.storage_paths = StoragePaths(self.faults)
+        self.providers = dict(providers or {})
+        """Other Applications' shared services, once found. A stored revision brings its own."""
         self.groups: list[Group] = []
         self.links: dict[End, Link] = {}
         self.settled: set[End] = set()

@@ -8,7 +8,7 @@ from gridwire.compiler.checks import MAIN_ROLE
 from gridwire.compiler.context import Context
 from gridwire.compiler.guest import Forward, Guest, GuestProperty, Mount
 from gridwire.compiler.guest_files import FileMaker
-from gridwire.compiler.storage import Storeroom
+from gridwire.compiler.storage import Claims
 from gridwire.compiler.terminals import Patchboard
 from gridwire.compiler.topology import Disk, Endpoint, Group, Instance
 from gridwire.compiler.values import as_text
@@ -32,12 +32,12 @@ class Assembler:
         spec: ApplicationSpec,
         endpoints: Sequence[Endpoint],
         patchboard: Patchboard,
-        storeroom: Storeroom,
+        claims: Claims,
         context: Context,
     ) -> None:
         self._spec = spec
         self._patchboard = patchboard
-        self._storeroom = storeroom
+        self._claims = claims
         self._context = context
         self._config_bytes = 0
         self._forwards: dict[Group, dict[Forward, None]] = defaultdict(dict)
@@ -65,7 +65,7 @@ class Assembler:
         for index, name in enumerate(group.instances):
             vm_name, first_name = context.names.of(name), group.first_known_as(name)
             terminals = self._patchboard.terminals(group, name)
-            disks = self._storeroom.disks(group, index)
+            disks = self._claims.disks(group, index)
             token = str(context.binder.generated_value(TOKEN_KEY).data) if spec.operations else ""
             guest = Guest(
                 kind=spec.guest,

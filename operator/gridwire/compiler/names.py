@@ -77,6 +77,9 @@ class Names:
     def usage(self) -> str:
         return self.of("usage")
 
+    def revision(self, number: int) -> str:
+        return self.of("revision", str(number))
+
     def service(self, expose: str, replica: int | None = None) -> str:
         return self.of(expose) if replica is None else self.of(expose, str(replica))
 

@@ -22,6 +22,7 @@ class Resolver:
         self._catalogs = settings.catalogs
         self._faults = faults
         self.pins = dict(pins)
+        self.pins_in_use: dict[str, str] = {}
         self.singletons: dict[str, Definition] = {}
         self.used: dict[Definition, None] = {}
         self.notes: dict[str, None] = {}
@@ -54,6 +55,7 @@ class Resolver:
             # Taking the @VERSION off again must not move the member back.
             self.pins[own_pin] = asked
         version = self.pins.get(own_pin, shared)
+        self.pins_in_use[own_pin if own_pin in self.pins else qualified] = version
         if version_key(version) < version_key(newest):
             self.notes[f"{qualified} is at {version}; write {qualified}@{newest} to move to the newest"] = (
                 None

@@ -10,6 +10,7 @@ from gridwire.model.application import ApplicationSpec, Expose
 from gridwire.model.boundary import Boundary, Terminal
 from gridwire.model.faults import Faults, Invalid, Place
 from gridwire.model.parsing import parse
+from gridwire.model.revision import Provider
 from gridwire.model.structure import Connection, SharedService
 
 
@@ -36,6 +37,9 @@ def _check_protocol(end: End, other: str, protocol: str, place: Place, context: 
 def _link_to_service(end: End, service: SharedService, place: Place, context: Context) -> ToRemote | None:
     provider = Names(service.namespace or context.names.namespace, service.application)
     label = f"{provider.namespace}/{provider.application}"
+    key = f"{label}/{service.expose}/{end.terminal.protocol}"
+    if known := context.providers.get(key):
+        return ToRemote(Remote(known.host, known.port), provider)
     offer = _offer(provider, service.expose, place, context)
     if offer is None:
         # The same words whether or not the provider exists: its namespace is not this tenant's to see.
@@ -50,7 +54,8 @@ def _link_to_service(end: End, service: SharedService, place: Place, context: Co
         context.faults.add(place, f'"{label}" must list ports in its expose "{service.expose}"')
         return None
     name = expose.service_name or provider.service(service.expose, 0 if expose.per_replica else None)
-    return ToRemote(Remote(f"{name}.{provider.namespace}.svc", ports[0].first), provider)
+    found = context.providers[key] = Provider(host=f"{name}.{provider.namespace}.svc", port=ports[0].first)
+    return ToRemote(Remote(found.host, found.port), provider)
 
 
 def _offer(provider: Names, name: str, place: Place, context: Context) -> tuple[Expose, Terminal] | None:

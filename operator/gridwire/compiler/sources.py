@@ -12,6 +12,7 @@ from gridwire.model import kinds
 from gridwire.model.faults import Invalid, Place
 from gridwire.model.files import read_manifests
 from gridwire.model.kinds import Object
+from gridwire.model.revision import Revision
 
 SYSTEM_CATALOG = "system"
 
@@ -51,15 +52,7 @@ def bundled_catalog(namespace: str) -> Library:
     return Library(read_manifests([paths.CATALOGS / namespace], namespace) if is_bundled else ())
 
 
-class BundledCatalog:
-    """The catalogs that ship with Gridwire, and nothing else."""
-
-    def definitions(self, namespace: str, class_name: str) -> Sequence[Definition]:
-        return bundled_catalog(namespace).find(namespace, class_name)
-
-    def class_names(self, namespace: str) -> Sequence[str]:
-        return bundled_catalog(namespace).names(namespace)
-
+class _WithoutCluster:
     def secret(self, namespace: str, name: str) -> Mapping[str, bytes] | None:
         return None
 
@@ -68,6 +61,37 @@ class BundledCatalog:
 
     def attachment(self, namespace: str, name: str) -> Object | None:
         return None
+
+
+class BundledCatalog(_WithoutCluster):
+    """The catalogs that ship with Gridwire, and nothing else."""
+
+    def definitions(self, namespace: str, class_name: str) -> Sequence[Definition]:
+        return bundled_catalog(namespace).find(namespace, class_name)
+
+    def class_names(self, namespace: str) -> Sequence[str]:
+        return bundled_catalog(namespace).names(namespace)
+
+
+class RevisionSources(_WithoutCluster):
+    """What a revision was compiled from, as it was then."""
+
+    def __init__(self, revision: Revision) -> None:
+        self._library = Library(each.model_dump() for each in revision.definitions)
+        self._secrets = revision.secrets
+
+    def definitions(self, namespace: str, class_name: str) -> Sequence[Definition]:
+        return self._library.find(namespace, class_name)
+
+    def class_names(self, namespace: str) -> Sequence[str]:
+        return self._library.names(namespace)
+
+    def secret(self, namespace: str, name: str) -> Mapping[str, bytes] | None:
+        return {
+            path.partition("/")[2]: value.encode()
+            for path, value in self._secrets.items()
+            if path.startswith(f"{name}/")
+        }
 
 
 class FileSources:

@@ -2,8 +2,8 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Mapping
-from typing import Literal
+from collections.abc import Mapping, Set
+from typing import Literal, NamedTuple
 
 from gridwire.compiler import checks, names
 from gridwire.compiler.context import Context
@@ -14,20 +14,27 @@ from gridwire.model.ledger import CloneName
 from gridwire.model.volumes import ApplicationVolume, ClaimSource, ClassVolume, Storage, VolumeSource
 
 _SHARED_MODES = {"ReadOnlyMany", "ReadWriteMany"}
+_KEPT = "kept"
 
 
 def is_read_only(volume: ClassVolume) -> bool:
     return volume.read_only or volume.cdrom or volume.type == "common"
 
 
-def check_application_volumes(
-    volumes: Mapping[str, ApplicationVolume], place: Place, context: Context
-) -> None:
-    faults = context.faults
+def _users(context: Context) -> dict[str, list[tuple[Group, str]]]:
+    """For each application volume, the groups and placeholders that it fills."""
     users: dict[str, list[tuple[Group, str]]] = defaultdict(list)
     for group in context.groups:
         for slot, name in group.slots.items():
             users[name].append((group, slot))
+    return users
+
+
+def check_application_volumes(
+    volumes: Mapping[str, ApplicationVolume], place: Place, context: Context
+) -> None:
+    faults = context.faults
+    users = _users(context)
     claims: dict[str, str] = {}
     for name, volume in sorted(volumes.items()):
         here = place / name
@@ -59,9 +66,8 @@ def _check_users(
     if writers and count > 1:
         others = [group.path for group, _ in users if group is not writers[0]] or ["its other replicas"]
         message = f'"{writers[0].path}" writes to volume "{name}", so {", ".join(others[:5])} cannot use it'
-        context.faults.add(
-            place, f"{message}: a volume has one writer or only readers, unless it is perReplica"
-        )
+        way_out = "" if writers[0].spec.max_replicas == 1 else ", unless it is perReplica"
+        context.faults.add(place, f"{message}: a volume has one writer or only readers{way_out}")
     elif (
         count > 1
         and context.settings.wires == "ovn"
@@ -71,14 +77,21 @@ def _check_users(
         context.faults.add(place / "accessModes", "readers on several nodes need ReadWriteMany")
 
 
-class Storeroom:
-    def __init__(self, volumes: Mapping[str, ApplicationVolume], context: Context) -> None:
+class Claims:
+    """Decides which claim each volume is. A name that has held data never comes to stand for other content."""
+
+    def __init__(self, volumes: Mapping[str, ApplicationVolume], kept: Set[str], context: Context) -> None:
         self._volumes = volumes
+        self._kept = kept
         self._context = context
         self._names = context.names
         self._spans_nodes = context.settings.wires == "ovn"
-        self.claims: dict[str, Claim] = {}
+        self._users = _users(context)
+        self._namings: dict[str, _Naming] = {}
+        self.by_name: dict[str, Claim] = {}
         self.clones = dict(context.allocations.clones)
+        self.clones_in_use: dict[str, CloneName] = {}
+        self.notes: dict[str, None] = {}
 
     def add_unused(self) -> None:
         """A volume exists from the moment it is declared, so that it can be filled before anything mounts it."""
@@ -104,8 +117,12 @@ class Storeroom:
             disks.append(Disk(names.disk_name(name), name, claim, is_read_only(volume)))
         return tuple(disks)
 
-    def _keep(self, claim: Claim) -> Claim:
-        return self.claims.setdefault(claim.name, claim)
+    def _add(self, claim: Claim) -> Claim:
+        return self.by_name.setdefault(claim.name, claim)
+
+    def _use(self, key: str, clone: CloneName) -> CloneName:
+        self.clones[key] = self.clones_in_use[key] = clone
+        return clone
 
     def _class_claim(self, volume: ClassVolume, group: Group) -> Claim:
         """A claim as its class describes it, still without a name."""
@@ -116,28 +133,34 @@ class Storeroom:
         claim = self._class_claim(volume, group)
         if purpose == "common" and self._spans_nodes and not claim.access_modes:
             claim = dataclasses.replace(claim, access_modes=("ReadWriteMany",))
-        name = self._names.of(purpose, revision=names.digest(claim))
+        suffix = names.digest(claim)
+        if purpose == "common":
+            # Its readers keep it when it grows.
+            key = f"{purpose}@{_origin(claim)}"
+            suffix = self._use(key, self.clones.get(key) or CloneName(suffix=suffix, source="")).suffix
         role: Literal["image", "class"] = "image" if purpose == "image" else "class"
-        return self._keep(
-            dataclasses.replace(claim, name=name, volume=f"{purpose} of {group.definition.name}", role=role)
+        return self._add(
+            dataclasses.replace(
+                claim,
+                name=self._names.of(purpose, revision=suffix),
+                volume=f"{purpose} of {group.definition.name}",
+                role=role,
+            )
         )
 
     def _private(self, name: str, volume: ClassVolume, group: Group, index: int) -> Claim:
         claim = self._class_claim(volume, group)
-        key, made_from = f"{group.storage_path}/{name}", names.digest(claim)
-        clone = self.clones.get(key)
-        if clone is None or (volume.disposable and clone.source != made_from):
-            # A new name makes a new image an ordinary change, which rolls out and can be reverted.
-            clone = self.clones[key] = CloneName(
-                suffix=made_from if volume.disposable else "", source=made_from
-            )
+        key = f"{group.storage_path}/{name}"
+        clone = self._disposable_clone(key, claim) if volume.disposable else self._kept_clone(key, claim)
         stored_as = names.instance_name(group.storage_path, index)
-        resets = self._context.allocations.resets.get(f"{stored_as}/{name}", 0)
+        # Resetting a disposable volume must not rename the kept one that stood in its place.
+        reset_key = f"{stored_as}/{name}@disposable" if volume.disposable and key in self.clones else ""
+        resets = self._context.allocations.resets.get(reset_key or f"{stored_as}/{name}", 0)
         if volume.source and not volume.source.pvc:
             image = self._imported(volume, group, "image")
             source = VolumeSource(pvc=ClaimSource(name=image.name))
             claim = dataclasses.replace(claim, source=source, source_namespace=self._names.namespace)
-        return self._keep(
+        return self._add(
             dataclasses.replace(
                 claim,
                 name=self._names.of(
@@ -146,39 +169,107 @@ class Storeroom:
                 volume=f"{stored_as}/{name}",
                 retain=not volume.disposable,
                 resets=resets,
+                reset_key=reset_key,
                 instance=names.instance_name(group.path, index),
             )
         )
+
+    def _kept_clone(self, key: str, claim: Claim) -> CloneName:
+        """It stays the same disk under any image. A disposable one of the same image becomes it."""
+        clone = self.clones.get(key) or self.clones.pop(f"{key}@{_origin(claim)}", None)
+        if clone is None:
+            return self._use(key, CloneName(suffix="", source=names.digest(claim)))
+        return self._use(key, CloneName(suffix=clone.suffix, source=_KEPT) if clone.suffix else clone)
+
+    def _disposable_clone(self, key: str, claim: Claim) -> CloneName:
+        """Each image has a name of its own, so that a new one is an ordinary change that can be reverted."""
+        own_key, made_from, kept = f"{key}@{_origin(claim)}", names.digest(claim), self.clones.get(key)
+        if kept and kept.suffix and kept.source == made_from:
+            # Ledgers of the first release have disposable volumes under the plain key.
+            return self._use(own_key, self.clones.pop(key))
+        suffix = names.digest(made_from) if kept and kept.suffix == made_from else made_from
+        return self._use(own_key, self.clones.get(own_key) or CloneName(suffix=suffix, source=made_from))
 
     def _application_claim(
         self, name: str, shared: bool, group: Group | None = None, index: int = 0
     ) -> Claim:
         volume = self._volumes[name]
         if volume.existing_claim:
-            return self._keep(Claim(volume.existing_claim, name, "existing"))
+            return self._add(Claim(volume.existing_claim, name, "existing"))
+        if name not in self._namings:
+            self._namings[name] = self._naming(name, volume)
+        naming = self._namings[name]
+        spans_nodes = shared and self._spans_nodes and not volume.per_replica
         claim = dataclasses.replace(
             _describe(volume, self._names.namespace),
-            name=self._names.of(name),
+            name=self._claim_name(name, naming.shared_as, naming.suffix),
             volume=name,
             role="application",
-            access_modes=tuple(volume.access_modes)
-            or (
-                "ReadWriteMany"
-                if shared and self._spans_nodes and not volume.per_replica
-                else "ReadWriteOnce",
-            ),
-            retain=not volume.disposable,
+            access_modes=tuple(volume.access_modes) or (("ReadWriteMany",) if spans_nodes else ()),
+            source_digest=names.digest(volume.source),
         )
         if volume.per_replica and group:
             stored_as = names.instance_name(group.storage_path, index)
             claim = dataclasses.replace(
                 claim,
-                # The digest keeps it apart from the class volume of an instance whose path reads the same.
-                name=self._names.of(name, *stored_as.split("."), revision="perReplica"),
+                name=self._claim_name(name, "" if stored_as == naming.heir else stored_as, naming.suffix),
                 volume=f"{name}@{stored_as}",
                 instance=names.instance_name(group.path, index),
             )
-        return self._keep(claim)
+        if volume.disposable and claim.name in self._kept:
+            self.notes[f'volume "{name}" stays kept although it is disposable now: it may hold data'] = None
+        return self._add(dataclasses.replace(claim, retain=not volume.disposable or claim.name in self._kept))
+
+    def _claim_name(self, name: str, stored_as: str, suffix: str) -> str:
+        if not stored_as:
+            return self._names.of(name, revision=suffix)
+        # The digest keeps it apart from the class volume of an instance whose path reads the same.
+        return self._names.of(name, *stored_as.split("."), revision=f"perReplica{suffix}")
+
+    def _naming(self, name: str, volume: ApplicationVolume) -> "_Naming":
+        """When perReplica is turned on or off, the data stays with replica 0."""
+        users = sorted(self._users[name], key=lambda user: is_read_only(user[0].spec.volumes[user[1]]))
+        firsts = [names.instance_name(group.storage_path, 0) for group, _ in users]
+        suffix = self._source_suffix(name, volume)
+        with_data = [each for each in ("", *firsts) if self._claim_name(name, each, suffix) in self._kept]
+        shared, heir = self.clones.get(f"{name}@shared"), self.clones.get(f"{name}@heir")
+        if not volume.per_replica:
+            shared_as = shared.suffix if shared else next(iter(with_data), "")
+            self._use(f"{name}@shared", CloneName(suffix=shared_as, source=next(iter(firsts), "")))
+            return _Naming(suffix, shared_as=shared_as)
+        if shared and not heir and "" in with_data:
+            blank = sorted((each for each in firsts if each not in with_data), key=shared.source.__ne__)
+            heir = CloneName(suffix="", source=blank[0]) if blank else None
+        return _Naming(suffix, heir=self._use(f"{name}@heir", heir).source if heir else "")
+
+    def _source_suffix(self, name: str, volume: ApplicationVolume) -> str:
+        """A disposable volume gets a new name with each new source. A kept one keeps the name that it has."""
+        source = names.digest(volume.source)
+        clone = self.clones.get(name) or CloneName(suffix="", source=source)
+        if volume.disposable and clone.source != source:
+            replicas = (
+                names.instance_name(group.storage_path, index)
+                for group, _ in self._users[name]
+                for index in range(max(group.replicas, 1))
+            )
+            if not any(self._claim_name(name, each, clone.suffix) in self._kept for each in ("", *replicas)):
+                clone = CloneName(suffix=source, source=source)
+        return self._use(name, clone).suffix if volume.disposable or clone.suffix else ""
+
+
+class _Naming(NamedTuple):
+    """How the claims of one application volume are named."""
+
+    suffix: str
+    shared_as: str = ""
+    """The replica whose claim has become everyone's."""
+    heir: str = ""
+    """The replica that has the claim which was everyone's."""
+
+
+def _origin(claim: Claim) -> str:
+    """What a claim is made from. Its size is no part of that, since it can grow."""
+    return names.digest(dataclasses.replace(claim, size=None))
 
 
 def _describe(volume: Storage, namespace: str) -> Claim:

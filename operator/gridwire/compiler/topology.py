@@ -15,6 +15,7 @@ from gridwire.model.application import ApplicationSpec, Expose
 from gridwire.model.boundary import Terminal
 from gridwire.model.faults import Place
 from gridwire.model.ledger import Allocations
+from gridwire.model.revision import Revision
 from gridwire.model.settings import Settings
 from gridwire.model.structure import Member, Network
 from gridwire.model.volumes import VolumeSource
@@ -184,6 +185,7 @@ class Claim:
     source_digest: str = ""
     retain: bool = False
     resets: int = 0
+    reset_key: str = ""
     instance: str | None = None
 
 
@@ -255,6 +257,8 @@ class Topology:
     salt: str
     """Keeps the digests of secret values from being tried against guesses."""
     revision: str
+    inputs: Revision
+    """All that it was compiled from, to compile it again whatever becomes of its classes and Secrets."""
     notes: tuple[str, ...]
     waiting: tuple[str, ...]
     """Secrets and providers that are not there yet. Stand-ins took their place."""

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import orjson
 
 from gridwire.model import labels
-from gridwire.model.kinds import CONFIG_MAP, Kind, Object
+from gridwire.model.kinds import CONFIG_MAP, VM, VMI, Kind, Object
+from gridwire.planner.inventory import claims_used
 
 SHARED_TEXT_CHARS = 512
 _WINDOW_BITS = 13
@@ -37,6 +38,8 @@ class Entry(NamedTuple):
     model: bytes
     """What it was compressed against."""
     texts: tuple[tuple[str, _Text], ...]
+    claims: tuple[str, ...] = ()
+    """Of a machine, so that looking for a claim's users unpacks no others."""
 
     @property
     def edition(self) -> tuple[str, int]:
@@ -80,7 +83,8 @@ class Packer:
         deflate = zlib.compressobj(1, wbits=-_WINDOW_BITS, memLevel=4, zdict=self._model)
         packed = deflate.compress(json) + deflate.flush()
         owner, generation = sys.intern(owner_of(obj)), metadata.get("generation", 0)
-        return Entry(version_of(obj), metadata["uid"], generation, owner, packed, self._model, texts)
+        claims = tuple(sys.intern(name) for name, _ in claims_used(obj)) if self._kind in (VM, VMI) else ()
+        return Entry(version_of(obj), metadata["uid"], generation, owner, packed, self._model, texts, claims)
 
 
 def version_only(obj: Object) -> Entry:

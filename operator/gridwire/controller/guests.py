@@ -47,7 +47,8 @@ class _Guest:
         self.poll = poll
         self.report: GuestReport | None = None
         self.misses = 0
-        self.answered_at = 0.0
+        # It may have hung under an earlier leader.
+        self.answered_at = time.time() if poll.has_served else 0.0
         self.sampled_at = 0.0
         self.urgent_since = time.monotonic()
         self.timer: asyncio.TimerHandle | None = None
@@ -92,7 +93,11 @@ class Guests:
 
     def silences(self, key: Key) -> dict[str, float]:
         guests = self._guests.get(key, {}).items()
-        return {uid: guest.answered_at for uid, guest in guests if guest.answered_at and not guest.report}
+        return {
+            uid: guest.answered_at
+            for uid, guest in guests
+            if guest.answered_at and guest.misses >= MISSES_TO_DROP
+        }
 
     def have_been_heard(self, key: Key, observed: Observed) -> bool:
         """Each has had its chance to answer, and the answer came in time for `observed`."""

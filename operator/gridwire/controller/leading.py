@@ -19,10 +19,9 @@ from gridwire.controller.sources import Dependencies, Reading
 from gridwire.controller.writing import Writer
 from gridwire.kube.client import Client
 from gridwire.kube.errors import Conflict, KubeError, NotFound
-from gridwire.kube.live import needs_neighbours
 from gridwire.kube.published import publish_settings
 from gridwire.kube.sources import DEFINING
-from gridwire.model.kinds import APPLICATION, VMI
+from gridwire.model.kinds import APPLICATION
 from gridwire.planner.actions import Event
 
 _CRASHED = Event(
@@ -46,7 +45,6 @@ class Term:
         )
         self._failures: Counter[Key] = Counter()
         self._judged: dict[Key, tuple[tuple[str, int], Reading]] = {}
-        self._claim_sharers: dict[str, set[Key]] = {}
 
     async def run(self) -> None:
         keys = (Key(kind, *name) for kind in (APPLICATION, *DEFINING) for name in self._cache.names(kind))
@@ -67,9 +65,6 @@ class Term:
         for entry in (change.before, change.after):
             if entry and entry.owner:
                 self.wake(Key(APPLICATION, change.namespace, entry.owner))
-        if change.kind is VMI:
-            for key in self._claim_sharers.get(change.namespace, ()):
-                self.wake(key)
 
     async def _publish(self) -> None:
         failures = 0
@@ -110,9 +105,7 @@ class Term:
         try:
             if key.kind is not APPLICATION:
                 return await self._judge(key, entry)
-            application = entry.unpack()
-            self._note_claim_sharing(key, needs_neighbours(application))
-            return await self.applications.reconcile(key, application)
+            return await self.applications.reconcile(key, entry.unpack())
         except (Conflict, NotFound):
             return Outcome("outdated", failed=True)
         except KubeError as error:
@@ -138,19 +131,10 @@ class Term:
                 return Outcome("changed")
         return Outcome("unchanged")
 
-    def _note_claim_sharing(self, key: Key, shares: bool) -> None:
-        if shares:
-            self._claim_sharers.setdefault(key.namespace, set()).add(key)
-        elif sharers := self._claim_sharers.get(key.namespace):
-            sharers.discard(key)
-            if not sharers:
-                del self._claim_sharers[key.namespace]
-
     def _forget(self, key: Key) -> None:
         self._planning.forget(key)
         self.applications.forget(key)
         self._judged.pop(key, None)
-        self._note_claim_sharing(key, False)
 
 
 def _describes_its_spec(entry: Entry) -> bool:

@@ -1,22 +1,22 @@
 """Gathers what exists of one application."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field, replace
 
 from gridwire.controller.cache import Cache
 from gridwire.controller.entries import Entry, owner_of
 from gridwire.controller.queue import Key
-from gridwire.kube import live
+from gridwire.kube.children import answer, read_children
 from gridwire.kube.client import Client
 from gridwire.manifests.metadata import made_as
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Kind, Object
 from gridwire.model.objects import annotation
-from gridwire.planner.actions import Plan
+from gridwire.model.questions import Answer, Neighbours, Question
+from gridwire.planner.actions import Name, Plan
 from gridwire.planner.observed import Observed
 
-Name = tuple[Kind, str]
 LOOKUPS_AT_ONCE = 4
 SCANNED_FOR_FREE = 10
 SCANNED_PER_GET = 5
@@ -49,9 +49,19 @@ class Observer:
     def snapshot(self, key: Key, application: Object) -> "Snapshot":
         shelves = {kind: self._cache.shelf(kind, key.namespace) for kind in kinds.CHILDREN}
         children = {kind: shelf.owned_by(key.namespace, key.name) for kind, shelf in shelves.items()}
-        shares_claims = live.needs_neighbours(application)
-        neighbours = shelves[kinds.VMI].not_owned_by(key.namespace, key.name) if shares_claims else []
-        return Snapshot(application, children, neighbours)
+        return Snapshot(application, children)
+
+    async def answer(self, key: Key, questions: Set[Question]) -> dict[Question, Answer]:
+        """Other Applications' machines come from the cache, which has seen every write of this operator."""
+        neighbours = {each for each in questions if isinstance(each, Neighbours)}
+        answers = await answer(self._kube, key.namespace, questions - neighbours)
+        for question in neighbours:
+            shelves = (self._cache.shelf(kind, key.namespace) for kind in (kinds.VM, kinds.VMI))
+            others = (entry for shelf in shelves for entry in shelf.not_owned_by(key.namespace, key.name))
+            answers[question] = Answer(
+                tuple(each.unpack() for each in others if not question.claims.isdisjoint(each.claims))
+            )
+        return answers
 
     async def read_live(self, key: Key, cached: Observed, plan: Plan) -> Observed:
         """The same as the API server has it now."""
@@ -64,8 +74,7 @@ class Observer:
         application = await self._kube.get(*key)
         self._cache.shelf(key.kind, key.namespace).add_answer(application)
         found = await asyncio.gather(*(self._read_kind(key, kind, names[kind]) for kind in names))
-        neighbours = await live.read_neighbours(self._kube, application)
-        return Observed(application, dict(zip(names, found, strict=True)), neighbours=neighbours)
+        return replace(cached, application=application, children=dict(zip(names, found, strict=True)))
 
     async def _read_kind(self, key: Key, kind: Kind, names: set[str]) -> dict[str, Object]:
         shelf = self._cache.shelf(kind, key.namespace)
@@ -75,7 +84,7 @@ class Observer:
             fetched = await self._fetch(key, [(kind, name) for name in names])
             objects = {name: obj for (_, name), obj in fetched.items() if owner_of(obj) == key.name}
         else:
-            objects = (await live.read_children(self._kube, key.namespace, key.name, [kind]))[kind]
+            objects = (await read_children(self._kube, key.namespace, key.name, [kind]))[kind]
         # Otherwise the next plan, made from the cache, could go back on this one.
         for obj in objects.values():
             shelf.add_answer(obj)
@@ -110,13 +119,10 @@ class Snapshot:
 
     application: Object
     children: Mapping[Kind, Mapping[str, Entry]]
-    neighbours: list[Entry]
 
     def unpack(self) -> Observed:
         children = {
             kind: {name: entry.unpack() for name, entry in entries.items()}
             for kind, entries in self.children.items()
         }
-        return Observed(
-            self.application, children, neighbours=tuple(each.unpack() for each in self.neighbours)
-        )
+        return Observed(self.application, children)

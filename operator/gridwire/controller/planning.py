@@ -5,7 +5,7 @@ import time
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
 
@@ -14,9 +14,10 @@ from gridwire.controller.queue import Key
 from gridwire.controller.sources import Dependencies, Reading
 from gridwire.model.kinds import Object
 from gridwire.model.settings import Settings
-from gridwire.planner.actions import Plan
+from gridwire.planner.actions import Name, Plan
 from gridwire.planner.definitions import definition_status
 from gridwire.planner.desired import Desired, desire
+from gridwire.planner.inventory import Inventory
 from gridwire.planner.observed import Observed
 from gridwire.planner.plan import plan
 
@@ -32,6 +33,7 @@ class _Compiled:
     edition: tuple[str, int]
     reading: Reading
     desired: Desired
+    remembered: dict[Name, Object]
     children: int = 0
 
 
@@ -53,6 +55,9 @@ class Planning:
         metadata = observed.application["metadata"]
         edition = metadata["uid"], metadata["generation"]
         compiled = self._take(key)
+        previous = compiled if compiled and compiled.edition[0] == metadata["uid"] else None
+        remembered = (previous.remembered if previous else {}) | Inventory(observed).records()
+        observed = replace(observed, remembered=remembered)
         if not (
             compiled
             and compiled.edition == edition
@@ -61,9 +66,12 @@ class Planning:
         ):
             async with self._slot(key):
                 reading = self._dependencies.begin(key)
-                desired = await asyncio.to_thread(desire, observed, reading, self._settings)
-            compiled = _Compiled(edition, reading, desired)
+                desired = await asyncio.to_thread(
+                    desire, observed, reading, self._settings, previous.desired if previous else None
+                )
+            compiled = _Compiled(edition, reading, desired, remembered)
             metrics.COMPILES.inc()
+        compiled.remembered = remembered
         made, cpu_seconds = await timed_in_thread(lambda: plan(observed, compiled.desired, _now()))
         compiled.children = len(made.actions) + sum(map(len, observed.children.values()))
         self._keep(key, compiled)

@@ -4,9 +4,8 @@ import asyncio
 import base64
 import re
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
 from gridwire.controller import metrics
 from gridwire.controller.cache import Cache
@@ -16,13 +15,13 @@ from gridwire.kube.client import EVENT, Client
 from gridwire.kube.errors import ApiError, Conflict, KubeError, NotFound
 from gridwire.model import labels
 from gridwire.model.kinds import DATA_VOLUME, SECRET, Object
-from gridwire.model.objects import is_terminating
-from gridwire.planner.actions import Action, Event
+from gridwire.model.objects import is_terminating, timestamp
+from gridwire.planner.actions import Action, Event, Name, in_waves
 
 WRITES_PER_APPLICATION = 8
 WRITES_IN_ALL = 24
 REFUSALS_PER_KIND = 8
-"""In one stage. A quota that has refused this many will refuse the next thousand."""
+"""In one wave. A quota that has refused this many will refuse the next thousand."""
 MESSAGE_CHARS = 1000
 
 Failure = tuple[Action, KubeError]
@@ -34,25 +33,42 @@ class Writer:
         self._cache = cache
         self._slots = asyncio.Semaphore(WRITES_IN_ALL)
 
-    async def run_stage(self, key: Key, stage: Sequence[Action]) -> list[Failure]:
-        """Failures come in the stage's order, so that one fault always gives one message."""
-        waiting = iter(enumerate(stage))
-        failures: dict[int, Failure] = {}
-        refusals: Counter[object] = Counter()
+    async def run(self, key: Key, actions: Sequence[Action]) -> tuple[list[Action], list[Failure]]:
+        """What was done and what failed. An action that needs a failed one is in neither."""
+        done: list[Action] = []
+        failures: list[Failure] = []
+        lost: set[Name] = set()
+        for wave in in_waves(actions):
+            possible = [action for action in wave if action.needs.isdisjoint(lost)]
+            errors = await self._run_together(key, possible)
+            # In the plan's order, so that one fault always gives one message.
+            failures += ((action, errors[action.target]) for action in possible if action.target in errors)
+            done += (action for action in possible if action.target not in errors)
+            lost |= errors.keys() | (
+                {action.target for action in wave} - {action.target for action in possible}
+            )
+        return done, failures
+
+    async def _run_together(self, key: Key, actions: Sequence[Action]) -> dict[Name, KubeError]:
+        waiting = iter(actions)
+        errors: dict[Name, KubeError] = {}
+        refusals: defaultdict[object, list[KubeError]] = defaultdict(list)
 
         async def work() -> None:
-            for number, action in waiting:
-                if refusals[action.kind, action.verb] >= REFUSALS_PER_KIND:
+            for action in waiting:
+                alike = refusals[action.kind, action.verb, action.effect]
+                if len(alike) >= REFUSALS_PER_KIND:
+                    errors[action.target] = alike[-1]
                     continue
                 try:
                     async with self._slots:
                         await self._run(key, action)
                 except KubeError as error:
-                    failures[number] = action, error
-                    refusals[action.kind, action.verb] += not isinstance(error, Conflict)
+                    errors[action.target] = error
+                    alike += [] if isinstance(error, Conflict | NotFound) else [error]
 
-        await asyncio.gather(*(work() for _ in range(min(len(stage), WRITES_PER_APPLICATION))))
-        return [failures[number] for number in sorted(failures)]
+        await asyncio.gather(*(work() for _ in range(min(len(actions), WRITES_PER_APPLICATION))))
+        return errors
 
     async def _run(self, key: Key, action: Action) -> None:
         if action.body is None:
@@ -104,6 +120,15 @@ class Writer:
         shelf.add_answer(written)
         return written
 
+    async def set_power_requests(self, key: Key, obj: Object, value: str) -> Object:
+        changes = {
+            "annotations": {labels.POWER: value or None},
+            "resourceVersion": obj["metadata"]["resourceVersion"],
+        }
+        written = await self._kube.patch(*key, {"metadata": changes})
+        self._cache.shelf(key.kind, key.namespace).add_answer(written)
+        return written
+
     async def set_status(self, key: Key, obj: Object, status: Object) -> None:
         if obj.get("status") == status:
             return
@@ -114,7 +139,7 @@ class Writer:
         self._cache.shelf(key.kind, key.namespace).add_answer(written)
 
     async def post_events(self, key: Key, uid: str, events: Sequence[Event]) -> None:
-        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        now = timestamp(time.time())
         subject = {"apiVersion": key.kind.api_version, "kind": key.kind.name, "uid": uid}
         for event in events:
             message = event.message[:MESSAGE_CHARS]

@@ -1,10 +1,11 @@
 """Finds an Application and its own objects."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gridwire.errors import GridwireError
-from gridwire.kube import live
+from gridwire.kube.children import read_children
 from gridwire.kube.client import Client
 from gridwire.kube.errors import NotFound
 from gridwire.model import kinds, labels
@@ -14,6 +15,7 @@ from gridwire.model.objects import annotation
 
 if TYPE_CHECKING:
     from gridwire.compiler.topology import Topology
+    from gridwire.planner.observed import Observed
 
 _TOOLS = {
     "Argo CD": ("argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance", "argocd-controller"),
@@ -36,18 +38,33 @@ async def read_application(kube: Client, namespace: str, name: str) -> Object:
     raise GridwireError(f'no Application "{name}" in the namespace {namespace}{suggestion(name, others)}')
 
 
+async def read_observed(kube: Client, application: Object) -> "Observed":
+    """It holds no guest reports: only the operator can reach the guests."""
+    # Verbs that only list children should not pay for importing pydantic.
+    from gridwire.planner.observed import Observed
+
+    metadata = application["metadata"]
+    return Observed(application, await read_children(kube, metadata["namespace"], metadata["name"]))
+
+
 async def read_topology(kube: Client, namespace: str, name: str) -> "Topology":
-    """As the operator compiles it, with the versions that the ledger pins."""
-    observed = await live.read_observed(kube, await read_application(kube, namespace, name))
-    desired = await live.read_desired(kube, observed, await live.read_settings(kube))
-    if desired.topology is None:
+    """That of the active revision, or of the spec while there is none."""
+    from gridwire.kube.published import read_settings
+    from gridwire.kube.sources import LiveSources
+    from gridwire.planner.desired import desire, read_records
+
+    observed = await read_observed(kube, await read_application(kube, namespace, name))
+    desired = await asyncio.to_thread(desire, observed, LiveSources(kube), await read_settings(kube))
+    stored = list(read_records(observed).revisions.values())
+    compiled = (desired.compiled(stored[-1].digest) if stored else None) or desired.newest
+    if compiled is None:
         raise desired.invalid or GridwireError(f"Application {name} is invalid")
-    return desired.topology
+    return compiled.topology
 
 
 async def read_own(kube: Client, namespace: str, application: str, *of_kinds: Kind) -> Sequence[list[Object]]:
     """A list for each kind, without the strangers that merely carry the label."""
-    children = await live.read_children(kube, namespace, application, of_kinds)
+    children = await read_children(kube, namespace, application, of_kinds)
     return [[obj for obj in children[kind].values() if maker_of(obj) == application] for kind in of_kinds]
 
 

@@ -18,7 +18,6 @@ from gridwire.kube.client import Client, path_of
 from gridwire.kube.errors import ApiError, Forbidden, NotFound, Unauthorized
 from gridwire.manage import targets
 from gridwire.manage.applications import read_application, read_own
-from gridwire.manage.volumes import POD
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Kind, Object
 from gridwire.model.objects import annotation
@@ -124,7 +123,7 @@ async def serial_log(
 ) -> AsyncIterator[bytes]:
     """What the guest has written to its serial line since it was powered on."""
     namespace, instance = vmi["metadata"]["namespace"], annotation(vmi, labels.INSTANCE)
-    pods = await kube.list(POD, namespace, labels=f"kubevirt.io/created-by={vmi['metadata']['uid']}")
+    pods = await kube.list(kinds.POD, namespace, labels=f"kubevirt.io/created-by={vmi['metadata']['uid']}")
     # A migration leaves the old launcher behind.
     here = [pod for pod in pods if pod["spec"].get("nodeName") == vmi["status"].get("nodeName")]
     if not here:
@@ -136,7 +135,7 @@ async def serial_log(
     query = {"container": _LOG_CONTAINER, "follow": str(follow).lower()}
     if tail is not None:
         query["tailLines"] = str(tail)
-    async for chunk in kube.stream(path_of(POD, namespace, pod["metadata"]["name"], "log"), query):
+    async for chunk in kube.stream(path_of(kinds.POD, namespace, pod["metadata"]["name"], "log"), query):
         yield chunk
 
 

@@ -13,11 +13,12 @@ from gridwire.compiler.compile import check_definition
 from gridwire.compiler.library import Definition, definition_name
 from gridwire.compiler.sources import FileSources, Sources
 from gridwire.errors import GridwireError
-from gridwire.kube import live
+from gridwire.kube.children import answer
 from gridwire.kube.client import Client
 from gridwire.kube.errors import Forbidden, KubeError
+from gridwire.kube.published import read_settings
 from gridwire.kube.sources import DEFINING, LiveSources
-from gridwire.manage.applications import list_applications, maker_of
+from gridwire.manage.applications import list_applications, maker_of, read_observed
 from gridwire.model import kinds
 from gridwire.model.faults import Faults, Invalid
 from gridwire.model.kinds import Object
@@ -52,7 +53,7 @@ async def plan_objects(
 
     `as_given`: each replaces the stored object, where `kubectl apply` would merge the two.
     """
-    settings = await live.read_settings(kube)
+    settings = await read_settings(kube)
     planner = _Planner(kube, settings, objects)
     await asyncio.to_thread(planner.check_definitions)
     given = {_address(obj): obj for obj in objects if obj["kind"] == kinds.APPLICATION.name}
@@ -103,14 +104,14 @@ class _Planner:
             if current and is_terminating(current):
                 return ApplicationPlan(*_address(given), False, faults=["it is being deleted"])
             stored = _applied(given, current, as_given) if current else given
-            observed = await live.read_observed(self._kube, stored)
+            observed = await read_observed(self._kube, stored)
             return await self._plan(observed, await self._desire(observed, self._sources), current is None)
 
     async def of_other(self, application: Object) -> ApplicationPlan | None:
         if is_terminating(application):
             return None
         async with self._slots:
-            observed, tracer = await live.read_observed(self._kube, application), _Tracer(self._sources)
+            observed, tracer = await read_observed(self._kube, application), _Tracer(self._sources)
             desired = await self._desire(observed, tracer)
             return await self._plan(observed, desired, False) if tracer.read & self._subjects else None
 
@@ -123,20 +124,25 @@ class _Planner:
         address, now = _address(observed.application), datetime.now(UTC)
         try:
             result = preview(observed, desired, now)
-            if taken := await self._taken(result, desired, *address):
-                result = preview(dataclasses.replace(observed, strangers=taken), desired, now)
+            taken = await self._taken(result, desired, *address)
+            while taken != observed.strangers or result.questions - observed.answers.keys():
+                answers = await answer(self._kube, address[0], result.questions - observed.answers.keys())
+                observed = dataclasses.replace(
+                    observed, strangers=taken, answers={**observed.answers, **answers}
+                )
+                result = preview(observed, desired, now)
         except KubeError:
             raise
         except GridwireError as error:
             return ApplicationPlan(*address, is_new, faults=str(error).splitlines())
-        return ApplicationPlan(*address, is_new, result.changes, result.notes)
+        return ApplicationPlan(*address, is_new, result.changes, result.notes, result.faults)
 
     async def _taken(
         self, result: Preview, desired: Desired, namespace: str, application: str
     ) -> set[tuple[kinds.Kind, str]]:
         """Names that the operator would find taken only when it tried to create them."""
         machines = (
-            {each.name: each.vm_name for each in desired.topology.instances} if desired.topology else {}
+            {each.name: each.vm_name for each in desired.newest.topology.instances} if desired.newest else {}
         )
         wanted = {
             (kinds.VM, machines[each.name])

@@ -1,6 +1,5 @@
 """Asks the operator for things through an Application's annotations. The spec stays as Git has it."""
 
-import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -15,11 +14,11 @@ from gridwire.model.faults import suggestion
 from gridwire.model.kinds import Object
 from gridwire.model.objects import annotation, condition, is_terminating
 from gridwire.planner.conditions import some
-from gridwire.planner.inventory import references
-from gridwire.planner.requests import Requests
+from gridwire.planner.inventory import claims_used
+from gridwire.planner.requests import Requests, power_annotation
 
 _OFF = ("Stopped", "Standby")
-_STANDSTILL = ("Suspended", "Invalid", "Waiting", "NameTaken", "LedgerMissing")
+_NOT_ACCEPTED = ("Suspended", "Invalid", "Waiting", "LedgerMissing")
 _OBSERVE_SECONDS = 10
 
 
@@ -49,6 +48,7 @@ class Fleet:
         self.vms = {annotation(vm, labels.INSTANCE): vm for vm in vms}
         self.vmis = {annotation(vmi, labels.INSTANCE): vmi for vmi in vmis}
         self.volumes = {volume["metadata"]["name"]: volume for volume in volumes}
+        """The claim where there is one, since it outlives its DataVolume."""
         self.statuses = {each["name"]: each for each in application.get("status", {}).get("instances", ())}
         # A VirtualMachine may be away for repair, and a large status leaves instances out.
         self.names = self.vms.keys() | self.statuses.keys()
@@ -58,9 +58,10 @@ class Fleet:
     async def read(cls, kube: Client, namespace: str, name: str) -> "Fleet":
         # In this order, a UID that is asked for and not found is spent, and not merely new.
         application = await read_application(kube, namespace, name)
-        return cls(
-            application, *await read_own(kube, namespace, name, kinds.VM, kinds.VMI, kinds.DATA_VOLUME)
+        vms, vmis, *volumes = await read_own(
+            kube, namespace, name, kinds.VM, kinds.VMI, kinds.DATA_VOLUME, kinds.CLAIM
         )
+        return cls(application, vms, vmis, [each for of_kind in volumes for each in of_kind])
 
     def state(self, instance: str) -> str:
         return str(self.statuses.get(instance, {}).get("state", ""))
@@ -73,12 +74,12 @@ class Fleet:
     ) -> dict[str, str | None]:
         """What has been asked already and is not spent, with these laid over it."""
         states = {
-            name: "Running" if is_on else "Stopped"
+            name: is_on
             for name, is_on in (self.requests.power if power is None else power).items()
             if name in self.names or not self.names
         }
         return {
-            labels.POWER: json.dumps(states, sort_keys=True, separators=(",", ":")) if states else None,
+            labels.POWER: power_annotation(states) or None,
             labels.RESTART: ",".join(sorted(self.uids & {*self.requests.restart, *restart})) or None,
             labels.RECLONE: ",".join(sorted(self.uids & {*self.requests.reclone, *reclone})) or None,
         }
@@ -102,10 +103,8 @@ async def ask(
                 "annotations": annotations,
             }
             await kube.patch(kinds.APPLICATION, namespace, name, {"metadata": metadata})
-        if (ready := condition(application, "Ready")).get("reason") in _STANDSTILL:
-            request.notes.append(
-                f"the request waits while the Application is {ready['reason']}: {ready['message']}"
-            )
+        if fleet.requests.is_suspended:
+            request.notes.append("the request waits while the Application is Suspended")
         return request
 
     return await despite_conflicts(attempt)
@@ -159,7 +158,7 @@ async def restart(kube: Client, namespace: str, name: str, target: str | None = 
 
 def _staged(fleet: Fleet, instances: Sequence[str]) -> list[str]:
     return [
-        f"{each} boots with the change that was pending for it"
+        f"{each} boots as it was: the change that is pending for it still waits for `gridwire approve`"
         for each in instances
         if "approve" in fleet.statuses.get(each, {}).get("pending", "")
     ]
@@ -172,8 +171,8 @@ async def resettable(
     fleet = await Fleet.read(kube, namespace, name)
     found = []
     for instance in targets.select(fleet.vms, target):
-        for kind, claim in references(fleet.vms[instance]):
-            volume = fleet.volumes.get(claim) if kind is kinds.DATA_VOLUME else None
+        for claim, _ in claims_used(fleet.vms[instance]):
+            volume = fleet.volumes.get(claim)
             if volume and (own_name := annotation(volume, labels.VOLUME).partition("/")[2]):
                 disposable = not annotation(volume, labels.RETAIN)
                 found.append(ClassVolume(instance, own_name, volume["metadata"]["uid"], disposable))
@@ -208,14 +207,15 @@ async def approve(kube: Client, namespace: str, name: str, revision: str | None 
         if application["spec"].get("updatePolicy") != "Manual":
             raise GridwireError(f"Application {name} needs no approval: its updatePolicy is not Manual")
         current = application["status"].get("revision")
-        if ready.get("reason") in _STANDSTILL or not current:
+        if ready.get("reason") in _NOT_ACCEPTED or not current:
             raise GridwireError(
                 f"there is nothing to approve while Application {name} is {ready.get('reason')}"
             )
         if revision not in (None, current):
             raise GridwireError(f"the revision is now {current}, not {revision}; nothing was approved")
         pending = [instance for instance, status in fleet.statuses.items() if "pending" in status]
-        return fleet.annotations() | {labels.APPROVED: current}, Request(pending, goal="updated")
+        notes = [] if pending or application["status"].get("awaitsApproval") else ["no change was pending"]
+        return fleet.annotations() | {labels.APPROVED: current}, Request(pending, notes, goal="updated")
 
     await until_clear(unseen, _OBSERVE_SECONDS, silently)
     return await ask(kube, namespace, name, decide)
@@ -226,6 +226,8 @@ async def until_met(
 ) -> None:
     async def obstacle() -> str:
         fleet = await Fleet.read(kube, namespace, name)
+        if request.goal == "updated" and fleet.application["status"].get("awaitsApproval"):
+            return "waiting for the operator"
         unreplaced = {instance for uid, instance in request.replaces.items() if uid in fleet.uids}
         waits = {each: _lacks(fleet, each, request.goal, each in unreplaced) for each in request.instances}
         return some([f"{instance}: {wait}" for instance, wait in waits.items() if wait])

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import dataclasses
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -20,8 +20,8 @@ from gridwire.model.faults import suggestion
 from gridwire.model.kinds import Kind, Object
 from gridwire.model.objects import annotation, is_terminating
 from gridwire.planner.inventory import claims_used, is_halted
+from gridwire.planner.observe import volume_of
 
-POD = Kind("v1", "Pod", "pods")
 _DELETE_SECONDS = 120
 
 
@@ -57,13 +57,13 @@ class Purge:
 
 async def claim_users(kube: Client, namespace: str) -> dict[tuple[str, str], list[User]]:
     """Whatever uses each claim, Gridwire's or not, by namespace and name."""
-    of_kinds = (kinds.VM, kinds.VMI, POD, kinds.DATA_VOLUME)
+    of_kinds = (kinds.VM, kinds.VMI, kinds.POD, kinds.DATA_VOLUME)
     vms, vmis, pods, clones = await asyncio.gather(*(kube.list(kind, namespace) for kind in of_kinds))
     users: dict[tuple[str, str], list[User]] = defaultdict(list)
     for obj in (*vms, *vmis, *filter(_is_other_live_pod, pods)):
         metadata, spec = obj["metadata"], obj["spec"]
         is_active = not is_halted(obj) and spec.get("running", True)
-        is_own = maker_of(obj) and obj["kind"] != POD.name
+        is_own = maker_of(obj) and obj["kind"] != kinds.POD.name
         name = (
             f"{maker_of(obj)}/{annotation(obj, labels.INSTANCE)}"
             if is_own
@@ -144,7 +144,7 @@ def _describe(objects: Sequence[Object], application: Object | None, users: Coll
         name,
         claim,
         "InUse",
-        next(_sizes(objects), ""),
+        _size(objects, application),
         disposable,
         tuple(dict.fromkeys(user.name for user in users)),
         {obj["kind"]: obj["metadata"]["uid"] for obj in objects},
@@ -159,18 +159,13 @@ def _describe(objects: Sequence[Object], application: Object | None, users: Coll
     return dataclasses.replace(volume, state="Unused" if is_wanted else "Retained")
 
 
-def _sizes(objects: Sequence[Object]) -> Iterator[str]:
-    for obj in reversed(objects):
-        if (
-            size := obj["spec"]
-            .get("storage", obj["spec"])
-            .get("resources", {})
-            .get("requests", {})
-            .get("storage")
-        ):
-            # CDI pads a claim to an odd number of bytes.
-            count = units.whole(size)
-            yield f"{round(count / 2**30, 1):g}Gi" if count >= 2**30 else f"{count >> 20}Mi"
+def _size(objects: Sequence[Object], application: Object | None) -> str:
+    """Of the disk that a guest has, which lags behind while it grows."""
+    by_kind = {each["kind"]: each for each in objects}
+    volume = volume_of(by_kind.get(kinds.CLAIM.name), by_kind.get(kinds.DATA_VOLUME.name))
+    flagged = (each.get("size") for each in _flagged(application) if each["claim"] == volume.name)
+    size = volume.size or volume.request
+    return next(filter(None, flagged), units.rounded_bytes(size) if size else "")
 
 
 def pick(volumes: Sequence[Volume], application: str, name: str) -> Volume:

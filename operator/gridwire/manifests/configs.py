@@ -41,6 +41,8 @@ class Config:
     instance: Instance
     names: Names
     name: str
+    name_without_kit: str
+    """The same under every kit. The name itself is not, since the content of a config disk never changes."""
     revision: str
     aspects: Mapping[str, str]
     kinds: tuple[Kind, ...]
@@ -55,12 +57,12 @@ class Config:
             aspects = {aspect: _aspect(guest, fields, salt) for aspect, fields in _ASPECTS.items()}
             holders = (kinds.CONFIG_MAP, kinds.SECRET) if guest.has_secrets else (kinds.CONFIG_MAP,)
         revision = digest(aspects)
-        name = (
-            names.of(instance.name, "config")
-            if guest.delivery == "live"
-            else names.of(instance.name, revision=revision)
-        )
-        return cls(instance, names, name, revision, aspects, holders)
+        if guest.delivery == "live":
+            name = without_kit = names.of(instance.name, "config")
+        else:
+            kit = "" if instance.group.is_sealed else guestconfig.kit_digest()
+            name, without_kit = (names.of(instance.name, revision=revision + each) for each in (kit, ""))
+        return cls(instance, names, name, without_kit, revision, aspects, holders)
 
     @property
     def is_live(self) -> bool:
@@ -78,7 +80,11 @@ class Config:
         body = data_body(kind, files)
         notes = {labels.CONFIG_REVISION: self.revision}
         if self.is_live:
-            notes |= {labels.ASPECTS: format_aspects(self.aspects), labels.DIGEST: digest(body["data"])}
+            notes |= {
+                labels.ASPECTS: format_aspects(self.aspects),
+                labels.DIGEST: digest(body["data"]),
+                labels.KIT: guestconfig.kit_digest(),
+            }
         else:
             body["immutable"] = True
         return child(kind, self.name, self.names, body, instance=self.instance.name, annotations=notes)

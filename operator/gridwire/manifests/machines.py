@@ -1,5 +1,6 @@
 """VirtualMachines."""
 
+import functools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -42,11 +43,13 @@ def machine(instance: Instance, topology: Topology) -> Machine:
         "class": _platform(instance),
         "virtualMachine": group.member.virtual_machine,
     }
-    spec: Object = {}
-    for section in (*sections.values(), *_config_disks(instance, config, names)):
-        spec = merged(spec, section)
+    hardware: Object = functools.reduce(merged, sections.values(), {})
+    spec = functools.reduce(merged, _config_disks(instance, config, config.name), hardware)
     pod_labels = _pod_labels(instance, names)
-    boot_revision = digest(spec, pod_labels)
+    boot_revision = digest(
+        functools.reduce(merged, _config_disks(instance, config, config.name_without_kit), hardware),
+        pod_labels,
+    )
     told = {} if config.is_live else config.aspects
     aspects = format_aspects(
         {name: digest(sections.get(name), told.get(name)) for name in {**told, **sections}}
@@ -141,13 +144,12 @@ def _data_disks(instance: Instance) -> Iterator[tuple[Object, Object]]:
         if disk.claim.role == "class" and not disk.read_only:
             yield device, {"name": disk.name, "dataVolume": {"name": disk.claim.name}}
         else:
-            # Only this form makes the pod's mount read-only. It too waits for an import.
-            claim = {"claimName": disk.claim.name} | ({"readOnly": True} if disk.read_only else {})
-            yield device, {"name": disk.name, "persistentVolumeClaim": claim}
+            # The disk's own flag keeps a reader from writing: KubeVirt cannot start on a read-only mount.
+            yield device, {"name": disk.name, "persistentVolumeClaim": {"claimName": disk.claim.name}}
 
 
-def _config_disks(instance: Instance, config: Config, names: Names) -> Iterator[Object]:
-    hardware = instance.group.spec.machine
+def _config_disks(instance: Instance, config: Config, config_name: str) -> Iterator[Object]:
+    hardware, names = instance.group.spec.machine, config.names
 
     def disk(name: str, backing: Object, cdrom: bool = False) -> Object:
         bus = hardware.disk_bus if instance.group.is_sealed else "virtio"
@@ -157,13 +159,13 @@ def _config_disks(instance: Instance, config: Config, names: Names) -> Iterator[
     for kind in config.kinds:
         name = _DISK_NAMES[kinds.CONFIG_MAP if instance.group.is_sealed else kind]
         field, reference = ("secret", "secretName") if kind is kinds.SECRET else ("configMap", "name")
-        backing = {field: {reference: config.name}}
+        backing = {field: {reference: config_name}}
         if config.is_live:
             yield _attach(
                 [({"name": name, "virtiofs": {}}, {"name": name, **backing})], "filesystems", "volumes"
             )
         elif hardware.config_disk == "sysprep":
-            yield disk(name, {"sysprep": {field: {"name": config.name}}}, cdrom=True)
+            yield disk(name, {"sysprep": {field: {"name": config_name}}}, cdrom=True)
         elif hardware.config_disk == "ovf":
             yield disk(name, {field: backing[field] | {"volumeLabel": "OVF ENV"}}, cdrom=True)
         else:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from gridwire.compiler import protocols
+from gridwire.compiler.names import Names
 from gridwire.compiler.topology import Addresses, End, Endpoint, Pods, Topology, ToRemote
 from gridwire.manifests.metadata import child, select_members
 from gridwire.manifests.services import pod_labels
@@ -13,6 +14,11 @@ from gridwire.model.kinds import Object
 _SSH_PORT = 22
 
 
+def isolation_name(names: Names) -> str:
+    """Of the policy without which a guest would be open to every pod."""
+    return names.of("management")
+
+
 def network_policies(topology: Topology) -> Iterator[Object]:
     names = topology.names
 
@@ -20,7 +26,7 @@ def network_policies(topology: Topology) -> Iterator[Object]:
         types = [kind for kind in ("Ingress", "Egress") if kind.lower() in spec]
         return child(kinds.NETWORK_POLICY, name, names, {"spec": spec | {"policyTypes": types}})
 
-    yield policy(names.of("management"), _closed(topology))
+    yield policy(isolation_name(names), _closed(topology))
     for endpoint in topology.endpoints:
         yield policy(names.of("expose", *endpoint.name.split(".")), _exposed(endpoint, topology))
     if open_groups := [group for group in topology.groups if group.has_egress]:

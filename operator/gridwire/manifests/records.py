@@ -1,5 +1,7 @@
-"""The two objects in which an Application's past is kept: its ledger and its generated values."""
+"""The objects in which an Application's past is kept: its ledger, its generated values and its revisions."""
 
+import base64
+import zlib
 from collections.abc import Mapping
 
 import orjson
@@ -8,25 +10,63 @@ from gridwire.compiler.names import Names
 from gridwire.compiler.sources import secret_data
 from gridwire.manifests.configs import data_body
 from gridwire.manifests.metadata import child
-from gridwire.model import kinds
+from gridwire.model import kinds, labels, limits
 from gridwire.model.faults import Invalid, Place
 from gridwire.model.kinds import Object
-from gridwire.model.ledger import Ledger
-from gridwire.model.parsing import parse
+from gridwire.model.ledger import Ledger, Rollout
+from gridwire.model.parsing import M, parse
+from gridwire.model.revision import Revision
 
 LEDGER_KEY = "ledger.json"
+_ROLLOUT_KEY = "rollout.json"
+_REVISION_KEY = "revision.json.zz"
+_REVISION_TYPE = "gridwire.io/revision"
 _VALUES_KEY = "values.json"
 
 
 def ledger_object(ledger: Ledger, names: Names) -> Object:
-    content = {"version": ledger.version} | ledger.model_dump(exclude_defaults=True)
-    text = orjson.dumps(content, option=orjson.OPT_SORT_KEYS).decode()
-    return child(kinds.CONFIG_MAP, names.ledger, names, {"data": {LEDGER_KEY: text}}, retain=True)
+    data = {LEDGER_KEY: _text(ledger)} | ({_ROLLOUT_KEY: _text(ledger.rollout)} if ledger.rollout else {})
+    return child(kinds.CONFIG_MAP, names.ledger, names, {"data": data}, retain=True)
 
 
 def read_ledger(obj: Object) -> Ledger:
-    place = Place(f"ConfigMap/{obj['metadata']['name']}", LEDGER_KEY)
-    return parse(Ledger, _json(obj.get("data", {}).get(LEDGER_KEY, ""), place), place)
+    data, origin = obj.get("data", {}), f"ConfigMap/{obj['metadata']['name']}"
+    ledger = _read(Ledger, data.get(LEDGER_KEY, ""), Place(origin, LEDGER_KEY))
+    if _ROLLOUT_KEY not in data:
+        return ledger
+    rollout = _read(Rollout, data[_ROLLOUT_KEY], Place(origin, _ROLLOUT_KEY))
+    return ledger.model_copy(update={"rollout": rollout})
+
+
+def revision_object(revision: Revision, number: int, digest: str, names: Names) -> Object:
+    packed = base64.b64encode(zlib.compress(_text(revision).encode())).decode()
+    body = {"type": _REVISION_TYPE, "immutable": True, "data": {_REVISION_KEY: packed}}
+    secret = child(kinds.SECRET, names.revision(number), names, body, annotations={labels.DIGEST: digest})
+    secret["metadata"]["labels"][labels.REVISION] = str(number)
+    return secret
+
+
+def read_revision(obj: Object) -> Revision:
+    place = Place(f"Secret/{obj['metadata']['name']}", _REVISION_KEY)
+    try:
+        text = zlib.decompressobj().decompress(
+            secret_data(obj).get(_REVISION_KEY, b""), limits.REVISION_BYTES
+        )
+    except zlib.error:
+        text = b""
+    return _read(Revision, text, place)
+
+
+def _text(record: Ledger | Rollout | Revision) -> str:
+    content = {"version": record.version} | record.model_dump(exclude_defaults=True)
+    # The order of a spec's keys is the user's.
+    return orjson.dumps(
+        content, option=None if isinstance(record, Revision) else orjson.OPT_SORT_KEYS
+    ).decode()
+
+
+def _read(model: type[M], text: str | bytes, place: Place) -> M:
+    return parse(model, _json(text, place), place)
 
 
 def generated_object(values: Mapping[str, str], names: Names) -> Object:

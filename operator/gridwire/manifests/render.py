@@ -58,11 +58,7 @@ def render(topology: Topology) -> list[Object]:
     if topology.generated:
         objects.append(records.generated_object(topology.generated, names))
     objects += built.shared
-    for claim in topology.claims:
-        if claim.role == "application":
-            objects.append(volumes.persistent_claim(claim, names))
-        elif claim.role != "existing":
-            objects.append(volumes.data_volume(claim, names))
+    objects += (volumes.data_volume(claim, names) for claim in topology.claims if claim.role != "existing")
     for machine in built.machines:
         objects += machine.config.objects().values()
         if permit := configs.permit_name(machine.instance, names):

@@ -1,28 +1,19 @@
-"""Claims as DataVolumes and PersistentVolumeClaims."""
+"""Claims, as the DataVolumes that make them."""
 
 from gridwire.compiler.names import Names
 from gridwire.compiler.topology import Claim
 from gridwire.manifests.metadata import child
 from gridwire.model import kinds, labels, units
-from gridwire.model.kinds import Kind, Object
+from gridwire.model.kinds import Object
 
 _BIND_AT_ONCE = "cdi.kubevirt.io/storage.bind.immediate.requested"
 
 
 def data_volume(claim: Claim, names: Names) -> Object:
-    """Standalone, since a VirtualMachine's own DataVolumes die with it."""
+    """Standalone, since a VirtualMachine's own DataVolumes die with it. `storage` follows the StorageProfile."""
     source: Object = claim.source.model_dump(exclude_none=True) if claim.source else {"blank": {}}
     if "pvc" in source:
         source["pvc"]["namespace"] = claim.source_namespace
-    return _volume(kinds.DATA_VOLUME, claim, names, {"source": source, "storage": _storage(claim)})
-
-
-def persistent_claim(claim: Claim, names: Names) -> Object:
-    """Plain, since CDI would make a deleted DataVolume's claim again, blank."""
-    return _volume(kinds.CLAIM, claim, names, _storage(claim))
-
-
-def _storage(claim: Claim) -> Object:
     storage: Object = {}
     if claim.size:
         storage["resources"] = {"requests": {"storage": units.format_bytes(claim.size)}}
@@ -30,19 +21,21 @@ def _storage(claim: Claim) -> Object:
         storage["accessModes"] = list(claim.access_modes)
     if claim.storage_class:
         storage["storageClassName"] = claim.storage_class
-    return storage
-
-
-def _volume(kind: Kind, claim: Claim, names: Names, spec: Object) -> Object:
-    annotations = {labels.VOLUME: claim.volume}
-    if claim.source_digest:
-        annotations[labels.SOURCE] = claim.source_digest
-    if claim.resets:
-        annotations[labels.RESETS] = str(claim.resets)
-    if claim.role == "image":
-        # No VM ever consumes it, so first-consumer storage would never import it.
-        annotations[_BIND_AT_ONCE] = "true"
-    body = {"spec": spec}
+    notes = {
+        labels.VOLUME: claim.volume,
+        labels.SOURCE: claim.source_digest,
+        labels.SIZE: str(claim.size or ""),
+        labels.RESETS: str(claim.resets or ""),
+        labels.RESET_KEY: claim.reset_key,
+        # No VM ever consumes an image, so first-consumer storage would never import it.
+        _BIND_AT_ONCE: "true" if claim.role == "image" else "",
+    }
     return child(
-        kind, claim.name, names, body, instance=claim.instance, retain=claim.retain, annotations=annotations
+        kinds.DATA_VOLUME,
+        claim.name,
+        names,
+        {"spec": {"source": source, "storage": storage}},
+        instance=claim.instance,
+        retain=claim.retain,
+        annotations={key: value for key, value in notes.items() if value},
     )

@@ -36,6 +36,12 @@ ATTACHMENT = Kind("k8s.cni.cncf.io/v1", "NetworkAttachmentDefinition", "network-
 WIRE_POLICY = Kind("k8s.cni.cncf.io/v1beta1", "MultiNetworkPolicy", "multi-networkpolicies")
 """Only the ovn backend uses it, so its CRD may be absent."""
 
+EVENT = Kind("v1", "Event", "events")
+NODE = Kind("v1", "Node", "nodes")
+PERSISTENT_VOLUME = Kind("v1", "PersistentVolume", "persistentvolumes")
+POD = Kind("v1", "Pod", "pods")
+QUOTA = Kind("v1", "ResourceQuota", "resourcequotas")
+
 CHILDREN = (
     CONFIG_MAP,
     SECRET,

@@ -1,52 +1,94 @@
 """The ledger: what cannot be derived. It is keyed by names, since a restore changes every UID."""
 
-from typing import Literal
+from ipaddress import IPv4Network
+from typing import Annotated, Literal
 
-from pydantic import ConfigDict
+from pydantic import AfterValidator, ConfigDict, Field, ValidationInfo, field_validator
 
 from gridwire.model.base import Model
 
 
-class _Record(Model):
+class Record(Model):
     model_config = ConfigDict(validate_by_name=True)
 
 
-class WireAddresses(_Record):
-    subnet: str
+def _subnet(text: str) -> str:
+    try:
+        IPv4Network(text)
+    except ValueError:
+        raise ValueError(f"{text[:40]} is not a subnet; restore the ledger from a backup") from None
+    return text
+
+
+Count = Annotated[int, Field(ge=0, lt=2**62)]
+
+
+class WireAddresses(Record):
+    subnet: Annotated[str, AfterValidator(_subnet)]
     hosts: dict[str, int] = {}
     """Offsets in the subnet, by INSTANCE:TERMINAL."""
 
+    @field_validator("hosts")
+    @classmethod
+    def _fit_the_subnet(cls, hosts: dict[str, int], info: ValidationInfo) -> dict[str, int]:
+        size = IPv4Network(info.data.get("subnet", "0.0.0.0/0")).num_addresses
+        holders: dict[int, str] = {}
+        for host, offset in hosts.items():
+            if not 0 < offset < size - 1:
+                raise ValueError(f'"{host}" is outside the subnet')
+            if (holder := holders.setdefault(offset, host)) != host:
+                raise ValueError(f'"{holder}" and "{host}" have one address')
+        return hosts
 
-class CloneName(_Record):
-    """The ending of a class volume's claim names, and the source that it was chosen for."""
+
+class CloneName(Record):
+    """The ending of a volume's claim names, and what it was chosen for."""
 
     suffix: str
     source: str
 
 
-class Allocations(_Record):
+class Allocations(Record):
     """The part that the compiler reads and extends."""
 
     pins: dict[str, str] = {}
     """Versions by CATALOG/CLASS, and by MEMBER=CATALOG/CLASS where a member has named one."""
     wires: dict[str, WireAddresses] = {}
     clones: dict[str, CloneName] = {}
-    """By MEMBER/VOLUME."""
-    resets: dict[str, int] = {}
+    """By MEMBER/VOLUME for a kept class volume, with @ORIGIN for a disposable one, and by an application volume's name."""
+    resets: dict[str, Count] = {}
     """How often a volume has been cloned anew on request, by INSTANCE/VOLUME."""
-    replicas: dict[str, int] = {}
+    replicas: dict[str, Count] = {}
     """Autoscaled counts, by member."""
     generated: list[str] = []
     """The keys of generated values. One that is listed here and missing from its Secret is an error."""
 
 
-class Healing(_Record):
-    attempts: int
-    last: int
+class Healing(Record):
+    attempts: Annotated[Count, Field(ge=1)]
+    last: Count
     """Seconds since 1970, as all times here."""
 
 
-class Ledger(_Record):
+class Rollout(Record):
+    """Which revision each instance is on."""
+
+    version: Literal[1] = 1
+    revision: Count = 0
+    """That of every instance which `behind` does not list. Revision 0 is one that is not known."""
+    digest: str = ""
+    """Of that revision."""
+    behind: dict[str, Count] = {}
+    """The instances that have something left to take, each with the revision that it is on."""
+    proving: list[str] = []
+    """Of the ledger's `rolling`, those that served before the change. Stopping one lets no rollout pass."""
+    inputs: str = ""
+    """A digest of all that the other instances were made from. While it holds, only a new release renders otherwise."""
+    equivalents: list[str] = []
+    """Pairs, as digests, of how a running guest was rendered and how the same input renders now."""
+
+
+class Ledger(Record):
     version: Literal[1] = 1
     allocations: Allocations = Allocations()
     initialised: list[str] = []
@@ -56,12 +98,14 @@ class Ledger(_Record):
     stop_levels: dict[str, int] = {}
     """By member; higher levels stop first. Kept here because the classes may be deleted first."""
     approved: str = ""
-    """Under updatePolicy: Manual, the revision that has rolled out."""
-    breaches: dict[str, int] = {}
+    """Under updatePolicy: Manual, the digest of the active revision."""
+    breaches: dict[str, Count] = {}
     """Since when a mark of a service level has been passed, by SUBJECT/SLA/MARK."""
-    handled: dict[str, int] = {}
+    handled: dict[str, Count] = {}
     """When a service level last acted on a member or an instance."""
     healing: dict[str, Healing] = {}
     """By instance."""
     restarts: dict[str, str] = {}
     """Why Gridwire itself has decided to restart a VirtualMachineInstance, by UID: a restore voids these."""
+    rollout: Annotated[Rollout | None, Field(exclude=True)] = None
+    """It has a key of its own in the ConfigMap, so that the first release can still read the rest."""

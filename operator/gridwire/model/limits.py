@@ -19,6 +19,10 @@ APPLICATION_CONFIG_BYTES = 64_000_000
 WIRE_ENDS = 1020
 """A Linux bridge has 1,023 ports."""
 LEDGER_BYTES = 1_000_000
+REVISIONS = 10
+"""Kept of each Application, beside older ones that an instance is still on."""
+REVISION_BYTES = 64_000_000
+"""Unpacked. Packed, it must fit in the megabyte of a Secret."""
 TEMPLATE_TOKENS = 20_000
 TEMPLATE_STEPS = 1_000_000
 MANIFEST_BYTES = 16_000_000

@@ -1,6 +1,6 @@
 """Reads what every Kubernetes object has."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 from gridwire.model.kinds import Object
 
@@ -20,3 +20,7 @@ def condition(obj: Object | None, kind: str) -> Object:
 
 def epoch(timestamp: str | None) -> float:
     return datetime.fromisoformat(timestamp).timestamp() if timestamp else 0
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

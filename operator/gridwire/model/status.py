@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import ConfigDict
+
 from gridwire.model.base import Model
 
 InstanceState = Literal["Waiting", "Pending", "Starting", "Ready", "Failed", "Stopping", "Stopped", "Standby"]
@@ -36,6 +38,8 @@ class DefinitionStatus(Model):
 class InstanceStatus(Model):
     """One virtual machine."""
 
+    model_config = ConfigDict(validate_by_name=True)
+
     name: str
     """The member path and replica number."""
     state: InstanceState
@@ -46,6 +50,10 @@ class InstanceStatus(Model):
     """A change that has not reached it yet."""
     roles: dict[str, str] | None = None
     """The state of each role."""
+    migratable: bool | None = None
+    """Whether KubeVirt can move it to another node while it runs."""
+    not_migratable: str | None = None
+    """Why it cannot."""
 
 
 class WireStatus(Model):
@@ -79,8 +87,11 @@ class VolumeStatus(Model):
     """The application volume, or the instance and its volume."""
     claim: str
     """The PersistentVolumeClaim."""
-    state: Literal["Retained", "Outdated", "Missing"]
-    """Retained: kept with no user. Outdated: its class has a new image. Missing: it held data and is gone."""
+    state: Literal["Retained", "Outdated", "Missing", "Growing"]
+    """Retained: kept with no user. Outdated: it keeps what an earlier image or source gave it. Missing: it held
+    data and is gone. Growing: the guest does not have the new size yet."""
+    size: str | None = None
+    """While it grows, the size that the guest has."""
 
 
 class Transition(Model):
@@ -103,6 +114,10 @@ class ApplicationStatus(DefinitionStatus):
     """Ready instances, out of those that should run."""
     revision: str | None = None
     """A digest of the spec and of every class and Secret that it uses."""
+    active_revision: int | None = None
+    """The number of the newest revision that is valid and approved, as `gridwire history` lists it."""
+    awaits_approval: bool | None = None
+    """The spec, a class or a Secret has changed, and all of that waits for `gridwire approve`."""
     instances: list[InstanceStatus] = []
     """Instances. A large application lists those that need attention first, and not all."""
     wires: list[WireStatus] = []
@@ -110,7 +125,7 @@ class ApplicationStatus(DefinitionStatus):
     endpoints: list[EndpointStatus] = []
     """Exposed inputs."""
     volumes: list[VolumeStatus] = []
-    """Volumes that are retained, outdated or missing."""
+    """Volumes that are retained, outdated, missing or growing."""
     notes: list[str] = []
     """Things to know, such as a newer version in a catalog."""
     history: list[Transition] = []

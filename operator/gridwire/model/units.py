@@ -48,5 +48,10 @@ def format_bytes(count: int) -> str:
     return str(count)
 
 
+def rounded_bytes(count: int) -> str:
+    """For people: CDI pads claims and disks to odd numbers of bytes."""
+    return f"{round(count / 2**30, 1):g}Gi" if count >= 2**30 else f"{count >> 20}Mi"
+
+
 def format_millicores(count: int) -> str:
     return f"{count}m" if count % 1000 else str(count // 1000)

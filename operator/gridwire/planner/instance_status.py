@@ -1,116 +1,141 @@
 """The state of one instance, in words."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass
 
-from gridwire.model import kinds
-from gridwire.model.objects import condition, is_terminating
+from gridwire.compiler import placement
+from gridwire.model import units
 from gridwire.model.status import InstanceState, InstanceStatus
-from gridwire.planner.inventory import Inventory
-from gridwire.planner.schedule import APPROVAL
-from gridwire.planner.views import View
+from gridwire.planner import storage
+from gridwire.planner.departures import Departure
+from gridwire.planner.facts import Facts, Vmi
+from gridwire.planner.reasons import Cause, Reason
+from gridwire.planner.surroundings import Surroundings
+from gridwire.planner.views import Difference, View
 
-_BROKEN = ("CrashLoopBackOff", "DataVolumeError", "ErrImagePull", "ImagePullBackOff")
+SLOW_START_SECONDS = 20
+"""After this long without a guest, its Events may know why."""
 _LONGEST_MESSAGE = 600
+_EVENTS_BEFORE_BOOT_SECONDS = 600
 
 
-def instance_status(
-    view: View, inventory: Inventory, behind_probe: Set[str], secrets: Sequence[str], now: float
-) -> InstanceStatus:
-    """`behind_probe` holds the instances that a Service sends to only once KubeVirt's probe has passed."""
-    state, message = _state(view, inventory, behind_probe, secrets)
+@dataclass(frozen=True, slots=True)
+class Scene:
+    """What every instance's status reads."""
+
+    facts: Facts
+    surroundings: Surroundings
+    blockers: Mapping[View, Reason]
+    held: Mapping[View, Reason]
+    behind_probe: Set[str]
+    """The instances that a Service sends to only once KubeVirt's probe has passed."""
+    secrets: Sequence[str]
+    backend: str
+
+
+def instance_status(view: View, scene: Scene) -> InstanceStatus:
+    state, message = _state(view, scene)
     deadline = view.start_deadline
-    if deadline is not None and now >= deadline and state != "Pending":
-        state, message = (
-            "Failed",
-            f"not ready within its start timeout of {view.start_timeout} s: {message or 'no answer'}",
-        )
+    if deadline is not None and scene.facts.now >= deadline and state not in ("Pending", "Waiting"):
+        state = "Failed"
+        message = f"not ready within its start timeout of {view.start_timeout} s: {message or 'no answer'}"
     pending = None
-    if view.is_stale and view.is_on and view.wanted:
-        pending = f"{'restart' if view.needs_boot else 'live change'}: {view.cause}"
-        if view.held_by:
-            pending += (
-                "; waits for `gridwire approve`"
-                if view.held_by == APPROVAL
-                else f"; waits for {view.held_by}"
-            )
-    roles: dict[str, str] | None = dict(view.report.roles) if view.report and view.report.roles else None
-    return InstanceStatus(name=view.name, state=state, message=message or None, pending=pending, roles=roles)
+    if (view.is_stale or view.request) and view.is_on and view.wanted:
+        pending = pending_change(view.change, view.request, scene.held.get(view))
+    obstacle = _not_migratable(view, scene.backend)
+    return InstanceStatus(
+        name=view.name,
+        state=state,
+        message=message or None,
+        pending=pending,
+        roles=dict(view.report.roles) if view.report and view.report.roles else None,
+        migratable=None if obstacle is None else not obstacle,
+        not_migratable=obstacle or None,
+    )
 
 
-def _state(
-    view: View, inventory: Inventory, behind_probe: Set[str], secrets: Sequence[str]
-) -> tuple[InstanceState, str]:
+def pending_change(change: Difference, request: str, held: Reason | None) -> str:
+    what = f"{'restart' if change.boot or request else 'live change'}: {request or change.cause}"
+    return f"{what}; {held}"[:_LONGEST_MESSAGE] if held else what
+
+
+def departing_status(departure: Departure) -> InstanceStatus:
+    if not departure.wait:
+        return InstanceStatus(name=departure.instance, state="Stopping")
+    state: InstanceState = "Ready" if departure.vmi and departure.vmi.says_ready else "Starting"
+    return InstanceStatus(
+        name=departure.instance, state=state, pending=f"removal; {departure.wait}"[:_LONGEST_MESSAGE]
+    )
+
+
+def _not_migratable(view: View, backend: str) -> str | None:
+    if not (view.vmi and view.vmi.is_running):
+        return None
+    group = (view.own or view.machine).instance.group
+    if placement.needs_one_node(group, backend):
+        return "bridge wires"
+    if not (group.spec.migratable if group.member.migratable is None else group.member.migratable):
+        return "migratable is false"
+    return view.vmi.not_migratable and view.vmi.not_migratable[:_LONGEST_MESSAGE]
+
+
+def _state(view: View, scene: Scene) -> tuple[InstanceState, str]:
+    blocker = scene.blockers.get(view)
     if not view.wanted:
         if view.vmi or view.is_on:
-            grace = view.machine.vm["spec"]["template"]["spec"]["terminationGracePeriodSeconds"]
-            return (
-                "Stopping",
-                view.blocker or f"shutting down; its power is cut after its stop timeout of {grace} s",
+            group = view.group
+            asked = (
+                group.spec.stop_timeout if group.member.stop_timeout is None else group.member.stop_timeout
             )
+            grace = f"shutting down; its power is cut after its stop timeout of {units.seconds(asked)} s"
+            return "Stopping", str(blocker or grace)
         return ("Standby" if view.group.member.standby else "Stopped"), ""
-    if view.report and view.report.failed:
-        return "Failed", _guest_message(view, secrets)
+    if view.vmi and view.report and view.report.failed:
+        return "Failed", guest_message(view.vmi, scene.secrets)
     if view.ready:
-        if view.name in behind_probe and not view.passes_probe:
+        if view.name in scene.behind_probe and view.vmi and not view.vmi.probe.passes:
             return "Starting", "serves, and waits for KubeVirt's probe to add it to its Service"
         return "Ready", ""
-    if view.blocker:
-        return "Waiting", view.blocker
-    if view.is_running:
-        return "Starting", _guest_message(view, secrets)
-    if view.vmi and is_terminating(view.vmi):
+    if blocker:
+        return "Waiting", str(blocker)[:_LONGEST_MESSAGE]
+    if view.vmi and view.vmi.is_running:
+        return "Starting", guest_message(view.vmi, scene.secrets)
+    if view.vmi and view.vmi.phase == "terminating" and not (view.vm and view.vm.is_broken):
         return "Starting", "shutting down, to start again"
-    return _machine_state(view, inventory)
+    return _machine_state(view, scene)
 
 
-def _machine_state(view: View, inventory: Inventory) -> tuple[InstanceState, str]:
-    printable = view.vm.get("status", {}).get("printableStatus", "") if view.vm else ""
-    troubles = (
-        condition(view.vm, "Failure"),
-        *(condition(view.vm, kind) for kind in ("PodScheduled", "Synchronized")),
-    )
-    is_bad = ("True", "False", "False")
-    detail = next(
-        (
-            each.get("message", "")
-            for each, bad in zip(troubles, is_bad, strict=True)
-            if each.get("status") == bad
-        ),
-        "",
-    )
-    if printable == "ErrorUnschedulable":
-        return "Pending", f"no node can take it: {detail}"[:_LONGEST_MESSAGE]
-    detail = detail or _volume_trouble(view, inventory)
-    message = ": ".join(filter(None, (printable if printable not in ("Starting", "Stopped") else "", detail)))
-    return ("Failed" if printable in _BROKEN else "Starting"), message[:_LONGEST_MESSAGE]
-
-
-def _volume_trouble(view: View, inventory: Inventory) -> str:
-    for disk in view.machine.instance.disks:
-        source = disk.claim.source
-        for name in (*([source.pvc.name] if source and source.pvc else ()), disk.claim.name):
-            volume = inventory.get(kinds.DATA_VOLUME, name)
-            running = condition(volume, "Running")
-            if (
-                running.get("status") == "False"
-                and running.get("message")
-                and running.get("reason") != "Completed"
-            ):
-                return f"DataVolume {name}: {running['message']}"
-    return ""
+def _machine_state(view: View, scene: Scene) -> tuple[InstanceState, str]:
+    """In the words of the component that knows."""
+    vm, facts = view.vm, scene.facts
+    if vm is None:
+        return "Starting", ""
+    if vm.printable_status == "ErrorUnschedulable":
+        return "Pending", f"no node can take it: {vm.trouble}"[:_LONGEST_MESSAGE]
+    claims = [disk.claim for disk in (view.own or view.machine).instance.disks]
+    reasons = (storage.unreadiness(claim, facts) for claim in claims if claim.role != "existing")
+    failing = next((str(each) for each in reasons if each and each.cause is Cause.VOLUME_FAILING), "")
+    detail = failing or ("" if vm.printable_status == "ErrorPvcNotFound" else vm.trouble)
+    is_slow = view.vmi is not None and facts.now - view.vmi.created >= SLOW_START_SECONDS
+    if not detail and (vm.is_broken or is_slow):
+        since = max(vm.powered_on, facts.now - _EVENTS_BEFORE_BOOT_SECONDS)
+        detail = scene.surroundings.last_warning(vm.name, list(vm.template.claims), since)
+    is_plain = vm.printable_status in ("Starting", "Stopped") or (failing and not vm.is_broken)
+    message = ": ".join(filter(None, ("" if is_plain else vm.printable_status, detail or vm.trouble)))
+    return ("Failed" if vm.is_broken else "Starting"), message[:_LONGEST_MESSAGE]
 
 
 def secret_texts(views: Sequence[View]) -> list[str]:
-    """Those of the whole application: a guest may repeat what another has told it."""
-    guests = [view.machine.instance.guest for view in views]
+    """Those of the whole application, in every revision in use: a guest may repeat what another has told it."""
+    guests = [each.instance.guest for view in views for each in (view.machine, view.own) if each]
     values = {each.text for guest in guests for each in guest.properties if each.secret}
     lines = {line.strip() for value in values for line in value.splitlines()}
     return sorted(filter(None, lines | {guest.token for guest in guests}), key=len, reverse=True)
 
 
-def _guest_message(view: View, secrets: Sequence[str]) -> str:
+def guest_message(vmi: Vmi, secrets: Sequence[str]) -> str:
     """The kit masks secrets too, and a guest is not trusted."""
-    message = view.report.message if view.report else ""
+    message = vmi.report.message if vmi.report else ""
     for secret in secrets if message else ():
         message = message.replace(secret, "***")
     if len(message) <= _LONGEST_MESSAGE:

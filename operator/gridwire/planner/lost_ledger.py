@@ -1,33 +1,30 @@
 """A new ledger may move addresses, catalog versions, reset volumes and replica counts. That needs consent."""
 
+from collections.abc import Sequence
+
 from gridwire.compiler.names import digest
-from gridwire.model import kinds, labels
-from gridwire.model.objects import annotation
+from gridwire.model import labels
 from gridwire.planner.conditions import some
-from gridwire.planner.desired import Desired, names_of
-from gridwire.planner.observed import Observed
-from gridwire.planner.reconciliation import Reconciliation
+from gridwire.planner.desired import Records
+from gridwire.planner.facts import Facts
+from gridwire.planner.views import View
 
 
-def objection(observed: Observed, desired: Desired, work: Reconciliation) -> str:
+def objection(facts: Facts, past: Records, views: Sequence[View]) -> str:
     """Empty unless the ledger is gone, and a new one would disturb instances that exist."""
-    names = names_of(observed.application)
-    is_remembered = desired.past and desired.past.allocations
-    if is_remembered or work.inventory.get(kinds.CONFIG_MAP, names.ledger):
+    if past.ledger:
         return ""
-    changed = [view.name for view in work.views if view.vm and (view.boot_changes or view.live_changes)]
-    if not (disturbed := [*changed, *work.pruning.leaving]):
+    staying = {view.name for view in views}
+    disturbed = [view.name for view in views if view.vm and view.change]
+    disturbed += (vm.instance for vm in facts.vms.values() if vm.instance not in staying)
+    if not disturbed:
         return ""
     # Consent is for these machines as they stand, so that it does not cover a later loss.
-    standing = [
-        [each["metadata"]["uid"], annotation(each, labels.DIGEST)]
-        for kind in (kinds.VM, kinds.CONFIG_MAP)
-        for each in work.inventory.all(kind)
-        if annotation(each, labels.INSTANCE)
-    ]
-    token = digest(standing, disturbed)
-    if annotation(observed.application, labels.NEW_LEDGER) == token:
+    standing = [[vm.uid, vm.digest] for vm in facts.vms.values()]
+    token = digest(standing, [each.revision for each in facts.live_configs.values()], disturbed)
+    if facts.requests.new_ledger == token:
         return ""
+    names = facts.inventory.names
     return (
         f"ConfigMap {names.ledger} is gone, and a new one would change or remove {some(disturbed)}. "
         f"Restore it, or accept that with `kubectl annotate --overwrite -n {names.namespace} "

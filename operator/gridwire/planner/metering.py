@@ -12,8 +12,8 @@ from gridwire.model.faults import Invalid
 from gridwire.model.kinds import Object
 from gridwire.model.objects import annotation, condition, epoch, is_terminating
 from gridwire.model.usage import Amounts, Meter, Record, Usage
+from gridwire.planner import writes
 from gridwire.planner.actions import Action
-from gridwire.planner.desired import names_of
 from gridwire.planner.inventory import Inventory, running_since
 from gridwire.planner.observed import Observed
 
@@ -26,7 +26,7 @@ MERGED_SUBJECT = "(merged)"
 def metering_actions(
     observed: Observed, inventory: Inventory, now: float, is_last: bool = False
 ) -> list[Action]:
-    names = names_of(observed.application)
+    names = inventory.names
     stored = inventory.get(kinds.CONFIG_MAP, names.usage)
     if stored is None and is_last:
         return []
@@ -39,7 +39,7 @@ def metering_actions(
         return []
     wanted = child(kinds.CONFIG_MAP, names.usage, names, {"data": after.packed()}, retain=True)
     wanted["metadata"]["labels"][labels.USAGE] = "true"
-    return inventory.ensure(wanted, "record")
+    return writes.ensure(inventory, wanted, "record")
 
 
 def advance(usage: Usage, observed: Observed, inventory: Inventory, now: int, is_last: bool) -> Usage:

@@ -1,117 +1,218 @@
-"""The writes that bring one instance's configuration and VirtualMachine to where they should be."""
+"""Brings each instance's configuration, VirtualMachine and power to where they may be now."""
 
-import functools
-from collections.abc import Set
-from datetime import UTC, datetime
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field
 
-from gridwire.manifests import configs
-from gridwire.manifests.machines import HALTED, RUNNING, merged
-from gridwire.model import kinds, labels
-from gridwire.model.kinds import Object
-from gridwire.model.objects import annotation
-from gridwire.planner.actions import Action, Effect
-from gridwire.planner.inventory import Inventory, is_halted, removal
-from gridwire.planner.views import View, is_intact
+from gridwire.compiler.topology import Topology
+from gridwire.manifests.machines import HALTED, RUNNING, Machine
+from gridwire.model import kinds
+from gridwire.planner import machine_writes, writes
+from gridwire.planner.actions import Action, Effect, Name, needing
+from gridwire.planner.boot_checks import BootChecks, claims_of
+from gridwire.planner.departures import Departure
+from gridwire.planner.facts import Facts
+from gridwire.planner.inventory import references
+from gridwire.planner.reasons import Cause, Reason
+from gridwire.planner.rollout import Turns, has_peers
+from gridwire.planner.views import View
 
 
-def timestamp(now: float) -> str:
-    return datetime.fromtimestamp(now, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+@dataclass(slots=True)
+class Power:
+    actions: list[Action] = field(default_factory=list)
+    blockers: dict[View, Reason] = field(default_factory=dict)
+    """What keeps an instance from being powered on or off."""
+    claims: set[str] = field(default_factory=set)
+    """Those that a machine is about to boot with."""
 
 
-def config_actions(view: View, may_change: bool, inventory: Inventory, initialised: Set[str]) -> list[Action]:
-    config, instance = view.machine.config, view.machine.instance
-    actions = []
-    objects = functools.cache(config.objects)
-    for kind in config.kinds:
-        live = inventory.want(kind, config.name)
-        if live is None:
-            # One that is named after its content is made only when the instance's turn comes.
-            if config.is_live or may_change or not view.boot_changes or view.vm is None:
-                actions.append(inventory.create(objects()[kind]))
-        elif annotation(live, labels.CONFIG_REVISION) != config.revision and config.is_live and may_change:
-            effect: Effect = "live" if view.is_on and not view.needs_boot else "update"
-            actions += inventory.ensure(objects()[kind], effect, view.cause)
-        elif config.is_live and not view.live_changes and not is_intact(live):
-            actions += inventory.ensure(objects()[kind], "update", "it was edited")
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """What every instance's step reads."""
+
+    facts: Facts
+    turns: Turns
+    checks: BootChecks
+    initialised: Set[str]
+    refused: Set[Name]
+    being_made: Set[Name]
+    """What the same plan creates, and a machine may need."""
+    isolation: Set[Name]
+    """Of that, what every machine needs."""
+
+
+def drive(views: Sequence[View], topology: Topology, leaving: Sequence[Departure], setting: Setting) -> Power:
+    power = Power()
+    absences = _absences(views, leaving, setting)
+    order = _start_order(views, topology) | _stop_order(views)
+    for view in views:
+        if reason := absences.get(view):
+            power.blockers[view] = reason
+            if reason.cause is Cause.PREDECESSOR:
+                power.actions += _config_actions(view, view.machine, True, False, setting)
         else:
-            actions += inventory.mend(live)
-    if permit := configs.permit_name(instance, config.names):
-        actions += inventory.ensure(
-            configs.format_permit(permit, instance, config.names, initialised), "record"
-        )
-    return actions
+            _step(view, order.get(view), setting, power)
+    return power
 
 
-def machine_actions(view: View, may_change: bool, inventory: Inventory, now: float) -> list[Action]:
-    """`may_change` says whether a change that costs a boot may reach it now."""
-    wanted, live = view.machine.vm, view.vm
-    turn_on = view.is_on if view.blocker else view.wanted
-    strategy = RUNNING if turn_on else HALTED
-    powered_on = {labels.POWERED_ON: timestamp(now)} if turn_on and not view.is_on else {}
-    if live is None:
-        return [inventory.create(_with(wanted, strategy, powered_on))]
-
-    stopping = not turn_on and view.vmi is not None
-    if (view.boot_changes and not may_change) or stopping:
-        # It keeps its template, so a crash boots the configuration that is known to work.
-        wanted = _with(live, strategy, powered_on)
-        is_right = live["spec"].get("runStrategy") == strategy
-    else:
-        wanted = _with(wanted, strategy, powered_on)
-        is_right = inventory.matches(live, wanted)
-
-    if not is_right:
-        effect, reason = _effect(view, turn_on)
-        return inventory.replace(
-            live, {"spec": _as_kubevirt_pinned(wanted["spec"], live)}, wanted["metadata"], effect, reason
-        )
-    return inventory.mend(live, wanted["metadata"])
-
-
-def restart_actions(view: View, inventory: Inventory) -> list[Action]:
-    """Once KubeVirt has seen the new template: sooner, it might boot the old one again."""
-    vm, vmi = view.vm, view.current_vmi
-    if not (vm and vmi and view.needs_boot and inventory.matches(vm, _with(view.machine.vm, RUNNING, {}))):
-        return []
-    generation = vm["metadata"].get("generation", 0)
-    if vm.get("status", {}).get("desiredGeneration", generation) < generation:
-        return []
-    return removal(vmi, "restart", view.cause)
-
-
-def halt(vm: Object, inventory: Inventory, reason: str) -> list[Action]:
-    if is_halted(vm):
-        return []
-    return inventory.replace(vm, {"spec": _with(vm, HALTED, {})["spec"]}, None, "stop", reason)
-
-
-def _with(vm: Object, strategy: str, notes: dict[str, str]) -> Object:
-    spec = {key: value for key, value in vm["spec"].items() if key != "running"} | {"runStrategy": strategy}
-    metadata = vm["metadata"] | {"annotations": vm["metadata"]["annotations"] | notes}
-    return vm | {"kind": kinds.VM.name, "metadata": metadata, "spec": spec}
-
-
-def _as_kubevirt_pinned(spec: Object, live: Object) -> Object:
-    """KubeVirt fixes a VM's machine type and PCI layout at creation. Without them an upgrade could move its NICs."""
-    template, before = spec["template"], live["spec"]["template"]
-    notes = before.get("metadata", {}).get("annotations", {})
-    pinned = {
-        "metadata": {
-            "annotations": {key: value for key, value in notes.items() if key.startswith("kubevirt.io/pci-")}
-        },
-        "spec": _only(before["spec"], "architecture")
-        | {"domain": _only(before["spec"]["domain"], "machine")},
+def _absences(views: Sequence[View], leaving: Sequence[Departure], setting: Setting) -> Mapping[View, Reason]:
+    """Why an instance that has no VirtualMachine gets none yet."""
+    turns, inventory = setting.turns, setting.facts.inventory
+    # A webhook may refuse a MAC that another VirtualMachine has.
+    absences = {
+        each.successor: Reason(Cause.PREDECESSOR, each.instance)
+        for each in leaving
+        if each.vm and each.successor and not each.successor.vm
+        if each.vm.serial == each.successor.machine.instance.serial
     }
-    return spec | {"template": merged(pinned, template)}
+    unproven = {view.group: view for view in turns.in_flight if view.name in turns.proving and not view.ready}
+    for view in (view for view in views if view.vm is None and view not in turns.granted):
+        config, other = view.machine.config, unproven.get(view.group, view)
+        is_added = not view.is_behind and not inventory.get(config.kinds[0], config.name)
+        if view.own is None:
+            absences[view] = Reason(Cause.NO_REVISION)
+        elif is_added and other is not view and not has_peers(view.group):
+            # It must not spread a change that has yet to work.
+            absences[view] = Reason(Cause.START_ORDER, other.name)
+    return absences
 
 
-def _only(fields: Object, key: str) -> Object:
-    return {key: fields[key]} if key in fields else {}
+def _start_order(views: Sequence[View], topology: Topology) -> dict[View, Reason]:
+    """The instances that startOrder or requires holds back."""
+    closed: dict[str, str] = {}
+    for view in views:
+        if view.wanted and not view.ready:
+            for gate in view.group.order.holds:
+                closed.setdefault(gate, view.name)
+    for gate, earlier in topology.earlier_gates.items():
+        if earlier in closed:
+            closed[gate] = closed[earlier]
+    return {
+        view: Reason(Cause.START_ORDER, waits_for)
+        for view in views
+        if view.wanted and not view.is_on and not view.current_vmi
+        if (waits_for := next((closed[gate] for gate in view.group.order.waits_at if gate in closed), None))
+    }
 
 
-def _effect(view: View, turn_on: bool) -> tuple[Effect, str]:
-    if turn_on != view.is_on:
-        return ("start", "") if turn_on else ("stop", "")
-    if view.boot_changes:
-        return ("restart" if turn_on else "update"), view.cause
+def _stop_order(views: Sequence[View]) -> dict[View, Reason]:
+    stopping = [view for view in views if not view.wanted and view.vmi]
+    last = max(stopping, key=lambda view: view.group.level, default=None)
+    return {
+        view: Reason(Cause.STOP_ORDER, last.name)
+        for view in stopping
+        if last and view.is_on and view.group.level < last.group.level
+    }
+
+
+def _step(view: View, blocker: Reason | None, setting: Setting, power: Power) -> None:
+    facts, turns, vm = setting.facts, setting.turns, view.vm
+    if vm and vm.is_terminating:
+        return
+    target = _target(view, setting)
+    is_turn = target is view.machine and view in turns.granted
+    change = view.change if target is view.machine else view.own_change
+    restart = view.request if view in turns.granted or view in turns.restarts else ""
+    if target and change.boot and (is_turn or not view.is_running):
+        restart = restart or change.cause
+    may_rewrite = (
+        bool(restart) or not view.is_running or (is_turn and change.template) or _is_damaged(view, facts)
+    )
+    rewrite = (
+        target if target and may_rewrite and not (vm and machine_writes.is_written(vm, target)) else None
+    )
+    claims = claims_of(rewrite) if rewrite else vm.template.claims if vm else {}
+
+    turn_on = view.wanted or blocker is not None
+    if view in turns.vacating:
+        turn_on = False
+    elif view.wanted and not view.is_running:
+        is_new_use = not (vm and vm.is_on and claims == vm.template.claims)
+        if is_new_use and not blocker:
+            blocker = setting.checks.before_power_on(view.machine.instance.vm_name, claims, target)
+        blocker = blocker or setting.checks.unusable(claims)
+        turn_on = blocker is None
+    if blocker:
+        power.blockers[view] = blocker
+    if vm and vm.is_on and not (turn_on and view.wanted):
+        rewrite = None
+
+    is_named = bool(rewrite) or (
+        vm is not None and target is not None and machine_writes.is_written(vm, target)
+    )
+    boots = bool(restart) or not view.is_running
+    supports = _config_actions(view, target, is_named, boots, setting)
+    used = set(references(rewrite.vm)) if rewrite else vm.template.references if vm else set()
+    needs = {each.target for each in supports if each.effect != "record" or each.verb == "create"}
+    needs |= (used & setting.being_made) | setting.isolation
+    strategy = RUNNING if turn_on else HALTED
+    if rewrite:
+        effect, reason = _effect(view, turn_on, restart)
+        own = needing(machine_writes.write(facts, vm, rewrite.vm, strategy, effect, reason), needs)
+    elif vm:
+        reason = "another instance needs its disk" if view in turns.vacating else ""
+        own = machine_writes.set_power(facts, vm, strategy, reason)
+        own = needing(own, needs if (turn_on and not vm.is_on) or view in turns.vacating else ())
+    else:
+        own = []
+    # Sooner than KubeVirt has seen the new template, it might boot the old one again.
+    vmi = view.current_vmi
+    if restart and vm and vm.is_seen and vmi and view.wanted and turn_on and not rewrite:
+        own += needing(writes.removal(vmi.body, "restart", restart), needs)
+    power.actions += (*supports, *own)
+    if turn_on and any(each.effect in ("create", "start", "restart") for each in own):
+        power.claims.update(claims)
+
+
+def _target(view: View, setting: Setting) -> Machine | None:
+    """What it is to be made from now. None leaves its template and its configuration as they are."""
+    target = view.machine if view in setting.turns.granted else view.own
+    if target is None or not setting.refused:
+        return target
+    objects = {(kinds.VM, target.instance.vm_name), *references(target.vm)}
+    is_unmade = any(name in setting.refused and not setting.facts.inventory.get(*name) for name in objects)
+    config = {
+        (kinds.VM, target.instance.vm_name),
+        *((kind, target.config.name) for kind in target.config.kinds),
+    }
+    if is_unmade or not config.isdisjoint(setting.refused):
+        return None if view.vm else view.own or target
+    return target
+
+
+def _is_damaged(view: View, facts: Facts) -> bool:
+    """Its template has been edited, or names a configuration that is gone."""
+    return view.vm is not None and (
+        view.vm.is_edited
+        or any(
+            not facts.inventory.get(kind, name)
+            for kind, name in view.vm.template.references
+            if kind in (kinds.CONFIG_MAP, kinds.SECRET)
+        )
+    )
+
+
+def _config_actions(
+    view: View, target: Machine | None, is_named: bool, boots: bool, setting: Setting
+) -> list[Action]:
+    facts = setting.facts
+    known = target or view.own
+    permit = machine_writes.format_permit(facts, known, setting.initialised) if known else []
+    if target is None:
+        return permit
+    if not target.config.is_live:
+        return [*machine_writes.config_disks(facts, target, is_named), *permit]
+    change = view.change if target is view.machine else view.own_change
+    # One that is behind still follows the replicas of its servers.
+    is_due = view in setting.turns.granted or (view.is_behind and not change.boot)
+    effect: Effect = "live" if view.is_on and not boots else "update"
+    allowed = (effect, change.cause) if is_due and change.live else None
+    return [*machine_writes.live_config(facts, target, allowed, boots), *permit]
+
+
+def _effect(view: View, turn_on: bool, restart: str) -> tuple[Effect, str]:
+    if turn_on and not view.is_on:
+        return "start", ""
+    if restart:
+        return ("restart" if turn_on else "update"), restart
     return "update", "it differs from what the Application says"

@@ -1,75 +1,85 @@
 """Removes what is no longer wanted, unless it may hold data or something still uses it."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
 
-from gridwire.compiler.names import member_of
+from gridwire.manifests import configs
+from gridwire.manifests.machines import Machine
 from gridwire.model import kinds, labels
-from gridwire.model.kinds import Kind, Object
 from gridwire.model.objects import annotation
 from gridwire.model.status import VolumeStatus
-from gridwire.planner.actions import Action
-from gridwire.planner.inventory import Inventory, is_owned, references, removal
+from gridwire.planner import machine_writes, writes
+from gridwire.planner.actions import Action, Name
+from gridwire.planner.departures import Departure
+from gridwire.planner.facts import Facts, Volume
 
 _DISKS = (kinds.DATA_VOLUME, kinds.CLAIM)
 
 
-class Pruning:
-    """Comes last, once the inventory knows all that is wanted."""
+@dataclass(frozen=True, slots=True)
+class Pruned:
+    actions: Sequence[Action]
+    retained: Sequence[Volume]
 
-    def __init__(
-        self, inventory: Inventory, waits: Mapping[str, str] | str, reclone: Set[str], at_once: bool
-    ) -> None:
-        """`waits` says what the removal of a member's instances waits for, or what all removals wait for."""
-        self.actions: list[Action] = []
-        self.leaving: dict[str, str] = {}
-        """Instances that are no longer wanted, each with what it waits for."""
-        self.retained: list[VolumeStatus] = []
-        self._inventory = inventory
-        for vmi in self._unwanted(kinds.VMI, like=kinds.VM):
-            self.leaving[annotation(vmi, labels.INSTANCE)] = ""
-        for vm in self._unwanted(kinds.VM):
-            instance = annotation(vm, labels.INSTANCE)
-            wait = self.leaving[instance] = (
-                waits if isinstance(waits, str) else waits.get(member_of(instance), "")
-            )
-            if at_once or not wait:
-                self.actions += removal(vm, reason="it is no longer in the Application")
-        in_use = set() if at_once else self._in_use()
-        for kind in (kind for kind in kinds.CHILDREN if kind not in (kinds.VM, kinds.VMI)):
-            for obj in self._unwanted(kind):
-                if (kind, obj["metadata"]["name"]) not in in_use:
-                    self._prune(kind, obj, reclone)
+    def statuses(self) -> list[VolumeStatus]:
+        return [VolumeStatus(name=each.volume, claim=each.name, state="Retained") for each in self.retained]
 
-    def _unwanted(self, kind: Kind, like: Kind | None = None) -> list[Object]:
-        inventory = self._inventory
-        return [
-            obj
-            for obj in inventory.all(kind)
-            if (like or kind, obj["metadata"]["name"]) not in inventory.wanted
-        ]
 
-    def _in_use(self) -> set[tuple[Kind, str]]:
-        machines = (*self._inventory.all(kinds.VM), *self._inventory.all(kinds.VMI))
-        in_use = {reference for machine in machines for reference in references(machine)}
-        for volume in self._inventory.all(kinds.DATA_VOLUME):
-            source = volume["spec"].get("source", {}).get("pvc")
-            if source and volume.get("status", {}).get("phase") != "Succeeded":
-                in_use |= {(kind, source["name"]) for kind in _DISKS}
-        return in_use
+def configuration_of(machines: Iterable[Machine]) -> Iterator[Name]:
+    for machine in machines:
+        yield from ((kind, machine.config.name) for kind in machine.config.kinds)
+        if permit := configs.permit_name(machine.instance, machine.config.names):
+            yield kinds.CONFIG_MAP, permit
 
-    def _prune(self, kind: Kind, obj: Object, reclone: Set[str]) -> None:
-        metadata = obj["metadata"]
-        if kind is kinds.CLAIM and any(
-            each["kind"] == kinds.DATA_VOLUME.name for each in metadata.get("ownerReferences", ())
-        ):
-            return
-        if kind not in _DISKS:
-            self.actions += [] if annotation(obj, labels.RETAIN) else removal(obj)
-        elif kind is kinds.DATA_VOLUME and metadata["uid"] in reclone:
-            self.actions += removal(obj, reason="a reset was requested")
-        elif is_owned(obj) and not annotation(obj, labels.RETAIN):
-            self.actions += removal(obj, reason="it is disposable and no longer used")
-        else:
-            self.retained.append(
-                VolumeStatus(name=annotation(obj, labels.VOLUME), claim=metadata["name"], state="Retained")
-            )
+
+def in_use(facts: Facts) -> set[Name]:
+    used: set[Name] = set()
+    used.update(*(vm.template.references for vm in facts.vms.values()))
+    used.update(*(vmi.booted.references for vmi in facts.vmis.values()))
+    clones = (each for each in facts.volumes.values() if each.cloned_from and each.progress != "made")
+    return used | {(kinds.CLAIM, each.cloned_from) for each in clones}
+
+
+def removals(facts: Facts, leaving: Sequence[Departure], may_remove: bool) -> Iterator[Action]:
+    for each in leaving:
+        if each.vm and may_remove and not each.wait:
+            yield from writes.removal(each.vm.body, reason="it is no longer in the Application")
+        elif each.vm and not each.is_wanted:
+            yield from machine_writes.halt(facts, each.vm, "")
+
+
+def prune(
+    facts: Facts, wanted: Set[Name], claims: Set[str], used: Set[Name], initialised: Set[str]
+) -> Pruned:
+    actions, retained = [], []
+    for kind in (kind for kind in kinds.CHILDREN if kind not in (kinds.VM, kinds.VMI, *_DISKS)):
+        for obj in facts.inventory.all(kind):
+            name = kind, obj["metadata"]["name"]
+            if name not in wanted and name not in used and not annotation(obj, labels.RETAIN):
+                actions += writes.removal(obj)
+    for volume in facts.volumes.values():
+        if volume.name in claims or (kinds.CLAIM, volume.name) in used:
+            continue
+        if reason := _needless(volume, facts, initialised):
+            actions += delete_volume(volume, reason)
+        elif not volume.is_deleting:
+            retained.append(volume)
+    return Pruned(actions, retained)
+
+
+def never_made(volume: Volume, initialised: Set[str]) -> str:
+    return "it never had any content" if volume.is_unfinished and volume.name not in initialised else ""
+
+
+def _needless(volume: Volume, facts: Facts, initialised: Set[str]) -> str:
+    if volume.uids & facts.requests.reclone and "/" in volume.volume:
+        return "a reset was requested"
+    if volume.is_owned and not volume.is_kept:
+        return "it is disposable and no longer used"
+    return never_made(volume, initialised)
+
+
+def delete_volume(volume: Volume, reason: str) -> list[Action]:
+    """A DataVolume takes its claim with it."""
+    whole = volume.data_volume or volume.claim
+    return writes.removal(whole, reason=reason) if whole else []

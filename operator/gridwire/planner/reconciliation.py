@@ -1,163 +1,142 @@
-"""One pass over a valid Application, from top to bottom."""
+"""One pass over an Application that has an active revision: a row of steps, each reading those before it."""
 
-from collections.abc import Sequence
+import contextlib
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass
 
-from gridwire.compiler.topology import Topology
-from gridwire.manifests import records
-from gridwire.manifests.render import Manifests, stop_levels
-from gridwire.manifests.services import follows_probe
+from gridwire.manifests import policies
 from gridwire.model import kinds
+from gridwire.model.kinds import Object
 from gridwire.model.ledger import Ledger
-from gridwire.model.status import InstanceStatus
-from gridwire.planner import metering, power, schedule, slas
-from gridwire.planner.actions import Action, Poll
-from gridwire.planner.desired import with_reset
-from gridwire.planner.disks import Disks
-from gridwire.planner.healing import Healer
-from gridwire.planner.instance_status import instance_status, secret_texts
-from gridwire.planner.inventory import Inventory, removal
-from gridwire.planner.observed import Observed
-from gridwire.planner.pruning import Pruning
-from gridwire.planner.requests import Requests
-from gridwire.planner.views import View, view_of
+from gridwire.model.questions import Read
+from gridwire.planner import bookkeeping, healing, power, pruning, rollout, slas, storage, writes
+from gridwire.planner.actions import Action, Name, needing
+from gridwire.planner.boot_checks import BootChecks
+from gridwire.planner.departures import Departure, departures
+from gridwire.planner.desired import Compiled, Records
+from gridwire.planner.facts import Facts
+from gridwire.planner.inventory import references
+from gridwire.planner.revisions import Revisions
+from gridwire.planner.surroundings import Surroundings, Unreadable
+from gridwire.planner.views import View
 
 
+@dataclass(frozen=True, slots=True)
 class Reconciliation:
-    def __init__(
-        self,
-        observed: Observed,
-        topology: Topology,
-        manifests: Manifests,
-        ledger: Ledger,
-        now: float,
-        at_once: bool = False,
-    ) -> None:
-        """`at_once` waits for nothing, which shows all that an edit will come to."""
-        self._topology = topology
-        self._now = now
-        inventory = self.inventory = Inventory(observed)
-        requests = Requests.of(observed.application)
-        is_running = topology.spec.state == "Running"
-        views = self.views = [
-            view_of(machine, is_running, inventory, observed, requests, ledger.restarts, now)
-            for machine in manifests.machines
-        ]
-        self.disks = Disks(topology, inventory, ledger.initialised, views)
-        self.needs_approval = topology.spec.update_policy == "Manual" and topology.revision not in (
-            requests.approved,
-            ledger.approved,
+    views: Sequence[View]
+    leaving: Sequence[Departure]
+    storage: storage.Storage
+    turns: rollout.Turns
+    power: power.Power
+    pruned: pruning.Pruned
+    decisions: slas.Decisions
+    healing: healing.Healing
+    actions: Sequence[Action]
+
+
+def reconcile(
+    facts: Facts,
+    past: Records,
+    revisions: Revisions,
+    active: Compiled,
+    newest: Compiled | None,
+    views: Sequence[View],
+    surroundings: Surroundings,
+    refused: Set[Name],
+    can_record: bool,
+) -> Reconciliation:
+    """Without `can_record` it stops, starts, repairs and heals, and leaves all else as the ledger has it."""
+    ledger, topology = past.ledger or Ledger(), active.topology
+    healed = healing.heal(facts, views, topology, ledger.healing)
+    if not can_record:
+        views = [_healed(view, healed) for view in views]
+    decisions = slas.decide(views, ledger, facts.now) if can_record else slas.Decisions()
+    bound = storage.bind(facts, revisions, active, views, set(ledger.initialised) if past.ledger else None)
+    checks = BootChecks(facts, bound, surroundings, topology.settings.wires)
+
+    proving = set(revisions.rollout.proving)
+    flying = rollout.in_flight(views, set(ledger.rolling), proving)
+    leaving = departures(facts, revisions, views, flying, checks)
+    stuck = {each.successor.group: each.instance for each in leaving if each.successor and each.wait}
+    turns = rollout.take_turns(views, topology, flying, proving, checks, stuck, can_record)
+
+    shared = shared_objects(revisions, active, views)
+    supports = [
+        *bound.actions,
+        *(action for obj in shared.values() for action in writes.ensure(facts.inventory, obj)),
+    ]
+    being_made = {action.target for action in supports if action.verb == "create"}
+    isolation = being_made & {(kinds.NETWORK_POLICY, policies.isolation_name(topology.names))}
+    setting = power.Setting(facts, turns, checks, bound.initialised, refused, being_made, isolation)
+    driven = power.drive(views, topology, leaving, setting)
+
+    kept = {
+        (kinds.SECRET, topology.names.revision(each))
+        for each in bookkeeping.kept_revisions(past, revisions, views)
+    }
+    machines = [*active.machines.values(), *(view.own for view in views if view.is_behind and view.own)]
+    wanted = {*shared, *kept, *pruning.configuration_of(machines)}
+    pruned = pruning.prune(facts, wanted, bound.claims.keys(), pruning.in_use(facts), bound.initialised)
+    actions = [
+        *supports,
+        *_borrowed(facts, bound, surroundings),
+        *driven.actions,
+        *pruning.removals(facts, leaving, can_record),
+    ]
+    if can_record:
+        stored = (
+            each.body
+            for each in past.revisions.values()
+            if (kinds.SECRET, each.body["metadata"]["name"]) in kept
         )
+        actions += (
+            *pruned.actions,
+            *(action for obj in stored for action in writes.mend(facts.inventory, obj)),
+        )
+        outcome = bookkeeping.Outcome(views, turns, decisions, healed, bound.initialised, pruned.retained)
+        actions = _after(bookkeeping.record(facts, past, revisions, active, newest, outcome), actions, turns)
+    return Reconciliation(views, leaving, bound, turns, driven, pruned, decisions, healed, actions)
 
-        if not at_once:
-            self._hold_for_disks(schedule.disk_conflicts(views, inventory, observed.neighbours))
-            schedule.hold_starts(views, topology)
-            schedule.hold_stops(views)
-        rollout = schedule.Rollout(views, ledger.rolling, self.needs_approval)
-        self.decisions = slas.decide(views, ledger, now)
-        self.healer = Healer(views, topology, ledger.healing, observed.silences, now)
 
-        supports = [
-            *self.disks.actions,
-            *(action for obj in manifests.shared for action in inventory.ensure(obj)),
-        ]
-        machines: list[Action] = []
-        for view in views:
-            is_idle = not view.is_on and not view.current_vmi and not self.needs_approval and not view.held_by
-            may_change = (
-                at_once or is_idle or view in rollout.turns or (bool(view.request) and not view.is_on)
-            )
-            supports += power.config_actions(view, may_change, inventory, self.disks.initialised)
-            machines += power.machine_actions(view, may_change, inventory, now)
-            if may_change and view.wanted and view.needs_boot:
-                machines += power.restart_actions(view, inventory)
-            elif view.revival and view.vmi:
-                machines += removal(view.vmi, "restart", view.revival)
+def shared_objects(revisions: Revisions, active: Compiled, views: Sequence[View]) -> Mapping[Name, Object]:
+    """The active revision's, and those of older ones that an instance still needs to boot."""
 
-        inventory.wanted |= {
-            (kinds.CONFIG_MAP, topology.names.ledger),
-            (kinds.SECRET, topology.names.generated),
+    def by_name(compiled: Compiled) -> dict[Name, Object]:
+        return {(kinds.BY_NAME[obj["kind"]], obj["metadata"]["name"]): obj for obj in compiled.shared}
+
+    shared = by_name(active)
+    for number in sorted({view.revision for view in views if view.is_behind and view.own}, reverse=True):
+        used = {
+            name for view in views if view.revision == number and view.own for name in references(view.own.vm)
         }
-        waits = schedule.APPROVAL if self.needs_approval else schedule.undrained(views, topology)
-        self.pruning = Pruning(inventory, waits, requests.reclone, at_once)
+        shared = {
+            name: obj for name, obj in by_name(revisions.in_use[number]).items() if name in used
+        } | shared
+    return shared
 
-        # The values come before the ledger that lists them, and the ledger before anything that it accounts for.
-        secret = records.generated_object(topology.generated, topology.names)
-        self.stages = [
-            inventory.ensure(secret, "record") if topology.generated else [],
-            inventory.ensure(
-                records.ledger_object(self._next_ledger(ledger, rollout), topology.names), "record"
-            ),
-            supports,
-            machines,
-            self.pruning.actions,
-        ]
 
-    def _hold_for_disks(self, conflicts: dict[View, str]) -> None:
-        for view in self.views:
-            unusable = (self.disks.unusable.get(disk.claim.name) for disk in view.machine.instance.disks)
-            if view.wanted and (trouble := next(filter(None, unusable), None) or conflicts.get(view)):
-                if view.is_on:
-                    view.held_by = trouble.removeprefix("waits for ") if view.needs_boot else ""
-                else:
-                    view.blocker = trouble
+def _healed(view: View, healed: healing.Healing) -> View:
+    cause = healed.restarts.get(view.vmi.uid) if view.vmi else None
+    return dataclasses.replace(view, request=cause) if cause else view
 
-    def _next_ledger(self, ledger: Ledger, rollout: schedule.Rollout) -> Ledger:
-        topology, decisions, healer = self._topology, self.decisions, self.healer
-        allocations = topology.allocations
-        if decisions.replicas:
-            allocations = allocations.model_copy(
-                update={"replicas": allocations.replicas | decisions.replicas}
-            )
-        for disk in (disk for view in healer.discarded for disk in view.machine.instance.disks):
-            is_scratch = disk.claim.role == "class" and disk.claim.instance and not disk.claim.retain
-            if is_scratch and (volume := self.inventory.get(kinds.DATA_VOLUME, disk.claim.name)):
-                allocations = with_reset(allocations, volume)
-        is_staging = self.needs_approval and (
-            self.pruning.leaving or any(view.is_stale for view in self.views)
-        )
-        approved = ledger.approved if is_staging else topology.revision
-        running = {vmi["metadata"]["uid"] for view in self.views if (vmi := view.current_vmi)}
-        restarts = healer.restarts | decisions.restarts | ledger.restarts
-        return Ledger(
-            allocations=allocations,
-            initialised=sorted(self.disks.initialised),
-            rolling=rollout.rolling,
-            stop_levels=stop_levels(topology),
-            approved=approved if topology.spec.update_policy == "Manual" else "",
-            breaches=decisions.breaches,
-            handled=decisions.handled,
-            healing=healer.history,
-            restarts={uid: cause for uid, cause in restarts.items() if uid in running},
-        )
 
-    def instance_statuses(self) -> list[InstanceStatus]:
-        behind_probe = {
-            name for each in self._topology.endpoints if follows_probe(each) for name in each.instances
-        }
-        secrets = secret_texts(self.views)
-        return [
-            instance_status(view, self.inventory, behind_probe, secrets, self._now) for view in self.views
-        ]
+def _borrowed(facts: Facts, bound: storage.Storage, surroundings: Surroundings) -> Iterator[Action]:
+    """Another Application's claim is looked at only when it is first named, and before each boot."""
+    for name, claim in bound.claims.items():
+        if (
+            claim.role == "existing"
+            and name not in facts.volumes
+            and Read(kinds.CLAIM, name) in surroundings.questions
+        ):
+            with contextlib.suppress(Unreadable):
+                yield from storage.keep(surroundings.volume(name))
 
-    def polls(self) -> list[Poll]:
-        return [
-            Poll(
-                view.vmi["metadata"]["uid"],
-                view.name,
-                view.address,
-                urgent=view.wanted and not view.is_settled and not (view.ready and view.is_stale),
-                watched=bool(view.group.member.scaling and view.group.member.scaling.slas),
-                passes_probe=view.passes_probe,
-            )
-            for view in self.views
-            if view.vmi and view.address and not view.group.is_sealed
-        ]
 
-    def wake_in(self) -> float | None:
-        times: Sequence[float | None] = [
-            *self.healer.deadlines,
-            *(moment for view in self.views for moment in (view.start_deadline, view.ready_at)),
-        ]
-        if any(view.report for view in self.views):
-            times = [*times, self._now + metering.CHECKPOINT_SECONDS]
-        return min((moment - self._now for moment in times if moment and moment > self._now), default=None)
+def _after(records: Sequence[Action], actions: Sequence[Action], turns: rollout.Turns) -> list[Action]:
+    """The ledger comes before anything that it accounts for. A stop that was asked for waits for nothing."""
+    first = [each.target for each in records]
+    vacating = {view.name for view in turns.vacating}
+    stops = [each for each in actions if each.effect == "stop" and each.instance not in vacating]
+    rest = [each for each in actions if each.effect != "stop" or each.instance in vacating]
+    return [*stops, *records, *needing(rest, first)]

@@ -9,7 +9,7 @@ from gridwire.model import units
 from gridwire.model.ledger import Ledger
 from gridwire.model.scaling import Scaling, Sla
 from gridwire.planner.actions import Event, Operation
-from gridwire.planner.schedule import by_group
+from gridwire.planner.rollout import by_group
 from gridwire.planner.views import View
 
 
@@ -117,10 +117,13 @@ class _Judge:
         decisions.handled[subject] = self._now
         decisions.events.append(Event("ServiceLevelBreached", f"{view.name}: {cause}", warning=True))
         if sla.handler == "restart":
-            decisions.restarts[view.vmi["metadata"]["uid"]] = cause
-        elif sla.operation and view.address:
-            guest = view.machine.instance.guest
+            decisions.restarts[view.vmi.uid] = cause
+        elif (
+            view.vmi.address
+            and sla.operation in (guest := (view.own or view.machine).instance.guest).operations
+        ):
+            assert sla.operation
             timeout = units.seconds(guest.operations[sla.operation].timeout)
             decisions.operations.append(
-                Operation(view.name, view.address, sla.operation, guest.token, timeout)
+                Operation(view.name, view.vmi.address, sla.operation, guest.token, timeout)
             )

@@ -1,45 +1,64 @@
-"""Each instance as it stands, set against what it should be."""
+"""Each instance as it stands, set against the active revision and against the one that it is on."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from gridwire.compiler.names import digest
 from gridwire.compiler.topology import Group
 from gridwire.manifests.configs import changed_aspects, format_aspects
 from gridwire.manifests.machines import Machine
-from gridwire.model import kinds, labels, units
-from gridwire.model.kinds import Object
-from gridwire.model.objects import annotation, condition, epoch, is_terminating
+from gridwire.model import units
+from gridwire.model.ledger import Ledger
 from gridwire.model.report import GuestReport
-from gridwire.planner.inventory import Inventory, is_halted, references, running_since
-from gridwire.planner.observed import Observed
-from gridwire.planner.requests import Requests
+from gridwire.planner.desired import Compiled
+from gridwire.planner.facts import Facts, Vm, Vmi
+from gridwire.planner.revisions import Revisions
 
 
-@dataclass(eq=False, slots=True)
+class Difference(NamedTuple):
+    """Between an instance and one rendering of it."""
+
+    boot: tuple[str, ...] = ()
+    """The aspects in which what it booted, or would boot now, differs."""
+    live: tuple[str, ...] = ()
+    """Those in which its live configuration differs."""
+    template: bool = False
+    """Its VirtualMachine would boot something else."""
+    equivalents: frozenset[str] = frozenset()
+    """The ledger's pairs by which it counts as the same although it was rendered otherwise."""
+
+    def __bool__(self) -> bool:
+        return bool(self.boot or self.live or self.template)
+
+    @property
+    def cause(self) -> str:
+        return f"{', '.join(dict.fromkeys((*self.boot, *self.live))) or 'its next boot'} changed"
+
+
+@dataclass(frozen=True, eq=False, slots=True)
 class View:
     machine: Machine
-    vm: Object | None
-    vmi: Object | None
+    """In the active revision."""
+    change: Difference
+    revision: int
+    """The one that it is on."""
+    own: Machine | None
+    """In that revision. None if that is not known: its VirtualMachine then stays as it is until its turn."""
+    own_change: Difference
+    """What has changed outside revisions: a reset, or the replicas of an autoscaled server."""
+    vm: Vm | None
+    vmi: Vmi | None
     """Also while it shuts down."""
     wanted: bool
     """It should be running."""
-    report: GuestReport | None = None
-    ready: bool = False
-    ready_at: float | None = None
+    ready: bool
+    ready_at: float | None
     """When readiness by delay will come."""
-    boot_changes: list[str] = field(default_factory=list)
-    """How what it booted, or would boot now, differs from what it should."""
-    live_changes: list[str] = field(default_factory=list)
-    """How its live configuration differs."""
-    request: str = ""
+    has_applied: bool
+    """Its kit has taken what its live configuration says. With no word from the kit, writing it is enough."""
+    request: str
     """Why it is to restart even if nothing has changed."""
-    revival: str = ""
-    """Why it is to restart out of turn, taking no change that is held back: it does not serve anyway."""
-    blocker: str = ""
-    """What keeps it from being powered on or off."""
-    held_by: str = ""
-    """What keeps a change from it."""
 
     @property
     def name(self) -> str:
@@ -51,49 +70,35 @@ class View:
 
     @property
     def is_on(self) -> bool:
-        return self.vm is not None and not is_terminating(self.vm) and not is_halted(self.vm)
+        return self.vm is not None and self.vm.is_on
 
     @property
-    def current_vmi(self) -> Object | None:
-        vmi = self.vmi
-        return vmi if vmi and not is_terminating(vmi) and _phase(vmi) not in ("Succeeded", "Failed") else None
+    def current_vmi(self) -> Vmi | None:
+        return self.vmi if self.vmi and self.vmi.is_current else None
 
     @property
     def is_running(self) -> bool:
-        return self.current_vmi is not None and _phase(self.current_vmi) == "Running"
+        return self.vmi is not None and self.vmi.is_running
 
     @property
-    def passes_probe(self) -> bool:
-        return condition(self.vmi, "Ready").get("status") == "True"
+    def report(self) -> GuestReport | None:
+        return self.vmi.report if self.vmi else None
 
     @property
-    def address(self) -> str | None:
-        interfaces = self.vmi.get("status", {}).get("interfaces", ()) if self.vmi and self.is_running else ()
-        return next((each.get("ipAddress") for each in interfaces if each.get("name") == "management"), None)
-
-    @property
-    def needs_boot(self) -> bool:
-        return bool(self.boot_changes or self.request)
+    def is_behind(self) -> bool:
+        return self.own is not self.machine
 
     @property
     def is_stale(self) -> bool:
-        return self.needs_boot or bool(self.live_changes)
-
-    @property
-    def has_applied(self) -> bool:
-        """With no word from the kit, a live change counts as delivered once it is written."""
-        return not self.is_stale and (
-            self.report is None or self.report.revision == self.machine.config.revision
-        )
+        return bool(self.change) or self.is_behind
 
     @property
     def is_settled(self) -> bool:
-        return self.ready and self.has_applied
+        return self.ready and self.has_applied and not self.is_stale
 
-    @property
-    def cause(self) -> str:
-        changes = dict.fromkeys((*self.boot_changes, *self.live_changes))
-        return self.request or f"{', '.join(changes)} changed"
+    def has_failed(self, now: float) -> bool:
+        is_late = self.start_deadline is not None and now >= self.start_deadline
+        return is_late or bool(self.report and self.report.failed) or bool(self.vm and self.vm.is_broken)
 
     @property
     def start_timeout(self) -> int:
@@ -103,91 +108,135 @@ class View:
     @property
     def start_deadline(self) -> float | None:
         """Counted from power-on, or from when KubeVirt's probe last saw it stop serving."""
-        subject = self.current_vmi or self.vm
-        probe = condition(subject, "Ready")
-        if subject is None or self.ready or not (self.wanted and self.is_on) or probe.get("status") == "True":
+        vm, vmi = self.vm, self.current_vmi
+        if vm is None or self.ready or not (self.wanted and vm.is_on):
             return None
-        if self.vmi and not self.current_vmi and is_terminating(self.vmi):
+        if self.vmi and self.vmi.phase == "terminating":
             return None
-        started = epoch(annotation(self.vm, labels.POWERED_ON)) if subject is self.vm else 0
-        since = max(
-            started,
-            epoch(subject["metadata"].get("creationTimestamp")),
-            epoch(probe.get("lastTransitionTime")),
+        started, probe = (vmi.created, vmi.probe) if vmi else (vm.powered_on, vm.probe)
+        return None if probe.passes else max(started, probe.since) + self.start_timeout
+
+
+def views_of(facts: Facts, revisions: Revisions, active: Compiled, ledger: Ledger) -> list[View]:
+    known, rolling = set(revisions.rollout.equivalents), set(ledger.rolling)
+    power = followed_power(facts, active)
+    views = []
+    for name, machine in active.machines.items():
+        number = revisions.rollout.behind.get(name, revisions.rollout.revision)
+        recorded = revisions.in_use.get(number)
+        own = recorded.machines.get(name) if recorded else None
+        if own and revisions.is_unchanged and name not in revisions.rollout.behind and name not in rolling:
+            known.update(_pairs(own, facts))
+        change = difference(machine, facts, known)
+        is_new = (
+            machine.instance.vm_name not in facts.vms and not own and name not in revisions.rollout.behind
         )
-        return since + self.start_timeout
+        if is_new or _is_on(machine, change, own, facts):
+            number, own = revisions.number, machine
+        own_change = change if own is machine else difference(own, facts, known) if own else Difference()
+        is_wanted = (
+            power.get(name, not machine.instance.group.member.standby) and not facts.requests.is_stopped
+        )
+        views.append(_view(machine, change, number, own, own_change, is_wanted, facts, ledger.restarts))
+    return views
 
 
-def _phase(vmi: Object) -> str:
-    return str(vmi.get("status", {}).get("phase", ""))
+def followed_power(facts: Facts, active: Compiled) -> Mapping[str, bool]:
+    """A request to stop or start follows its instance through a rename, and ends with it."""
+    asked = facts.requests.power
+    if not asked:
+        return asked
+    by_serial = {vm.serial: vm.instance for vm in facts.vms.values() if vm.instance in asked}
+    power = {vm.instance: asked[vm.instance] for vm in facts.vms.values() if vm.instance in asked}
+    for name, machine in active.machines.items():
+        known_as = name if name in asked else by_serial.get(machine.instance.serial)
+        if known_as:
+            power[name] = asked[known_as]
+    return power
 
 
-def view_of(
-    machine: Machine,
-    is_running_state: bool,
-    inventory: Inventory,
-    observed: Observed,
-    requests: Requests,
-    restarts: Mapping[str, str],
-    now: float,
-) -> View:
-    instance = machine.instance
-    wanted = is_running_state and requests.power.get(instance.name, not instance.group.member.standby)
-    view = View(
-        machine,
-        inventory.want(kinds.VM, instance.vm_name),
-        inventory.get(kinds.VMI, instance.vm_name),
-        wanted,
-    )
-    vmi = view.current_vmi
-    if booted := vmi or (view.vm["spec"]["template"] if view.vm else None):
-        booted = {"metadata": {}} | booted
-        if annotation(booted, labels.BOOT_REVISION) != machine.boot_revision:
-            view.boot_changes = changed_aspects(annotation(booted, labels.ASPECTS), machine.aspects) or [
-                "class"
-            ]
-            used = (
-                inventory.get(kind, name) for kind, name in references(booted) if kind is kinds.DATA_VOLUME
-            )
-            if any(each and each["metadata"]["uid"] in requests.reclone for each in used):
-                view.request = "a reset was requested"
-    if machine.config.is_live:
-        view.live_changes = _live_changes(machine, inventory)
-    if vmi:
-        uid = vmi["metadata"]["uid"]
-        view.report = observed.reports.get(uid) if view.is_running else None
-        view.ready = view.is_on and _is_ready(view, vmi, now)
-        if uid in requests.restart:
-            view.request = "a restart was requested"
-        elif uid in restarts and not view.ready:
-            view.revival = restarts[uid]
-        elif uid in restarts and not view.is_stale:
-            view.request = restarts[uid]
-    return view
-
-
-def _live_changes(machine: Machine, inventory: Inventory) -> list[str]:
+def _is_on(machine: Machine, change: Difference, own: Machine | None, facts: Facts) -> bool:
+    """Whether its objects are those of the active revision, or would be the same."""
+    if own and (own.boot_revision, own.config.revision) == (machine.boot_revision, machine.config.revision):
+        return True
     config = machine.config
-    for live in filter(None, (inventory.get(kind, config.name) for kind in config.kinds)):
-        if annotation(live, labels.CONFIG_REVISION) != config.revision:
-            return changed_aspects(annotation(live, labels.ASPECTS), format_aspects(config.aspects)) or [
-                "class"
-            ]
-    return []
+    has_config = not config.is_live or all((kind, config.name) in facts.live_configs for kind in config.kinds)
+    return machine.instance.vm_name in facts.vms and has_config and not (change.template or change.live)
 
 
-def is_intact(live_config: Object) -> bool:
-    return annotation(live_config, labels.DIGEST) == digest(live_config.get("data", {}))
+def _pairs(machine: Machine, facts: Facts) -> list[str]:
+    """Only a guest that runs has anything to lose by a new rendering."""
+    vmi, config = facts.vmis.get(machine.instance.vm_name), machine.config
+    if not (vmi and vmi.is_running):
+        return []
+    lives = (facts.live_configs.get((kind, config.name)) for kind in config.kinds)
+    pairs = [(vmi.booted.boot_revision, machine.boot_revision)]
+    pairs += ((live.revision, config.revision) for live in lives if live)
+    return [digest(*pair) for pair in pairs if pair[0] != pair[1]]
 
 
-def _is_ready(view: View, vmi: Object, now: float) -> bool:
-    """The kit's own word is up to ten seconds ahead of KubeVirt's probe."""
-    if view.report is not None:
-        return view.report.ready
-    if not view.is_running or not view.passes_probe:
-        return False
-    readiness = view.group.spec.readiness
-    if readiness and readiness.delay is not None:
-        view.ready_at = running_since(vmi) + units.seconds(readiness.delay)
-        return now >= view.ready_at
-    return True
+def difference(machine: Machine, facts: Facts, equivalents: Set[str]) -> Difference:
+    vm, vmi = facts.vms.get(machine.instance.vm_name), facts.vmis.get(machine.instance.vm_name)
+    used = set()
+
+    def is_same(was: str, now: str) -> bool:
+        if (
+            was != now
+            and vmi
+            and vmi.is_running
+            and equivalents
+            and (pair := digest(was, now)) in equivalents
+        ):
+            used.add(pair)
+            return True
+        return was == now
+
+    boot: list[str] = []
+    booted = vmi.booted if vmi and vmi.is_current else vm.template if vm else None
+    if booted and not is_same(booted.boot_revision, machine.boot_revision):
+        boot = changed_aspects(booted.aspects, machine.aspects) or ["class"]
+    live: list[str] = []
+    config = machine.config
+    for kind in config.kinds if config.is_live else ():
+        found = facts.live_configs.get((kind, config.name))
+        if found and not live and not is_same(found.revision, config.revision):
+            live = changed_aspects(found.aspects, format_aspects(config.aspects)) or ["class"]
+    template = vm is not None and not is_same(vm.template.boot_revision, machine.boot_revision)
+    return Difference(tuple(boot), tuple(live), template, frozenset(used))
+
+
+def _view(
+    machine: Machine,
+    change: Difference,
+    revision: int,
+    own: Machine | None,
+    own_change: Difference,
+    wanted: bool,
+    facts: Facts,
+    restarts: Mapping[str, str],
+) -> View:
+    vm, vmi = facts.vms.get(machine.instance.vm_name), facts.vmis.get(machine.instance.vm_name)
+    ready, ready_at, request, has_applied = False, None, "", True
+    if vmi and vmi.is_current:
+        ready = vm is not None and vm.is_on and vmi.says_ready
+        readiness = (own or machine).instance.group.spec.readiness
+        if ready and not vmi.report and readiness and readiness.delay is not None:
+            ready_at = vmi.running_since + units.seconds(readiness.delay)
+            ready = facts.now >= ready_at
+        config = (own or machine).config
+        if vmi.report and (live := facts.live_configs.get((config.kinds[0], config.name))):
+            has_applied = vmi.report.revision == live.revision
+        request = _request(vmi, facts, restarts, bool(own_change.boot))
+    return View(
+        machine, change, revision, own, own_change, vm, vmi, wanted, ready, ready_at, has_applied, request
+    )
+
+
+def _request(vmi: Vmi, facts: Facts, restarts: Mapping[str, str], has_new_disk: bool) -> str:
+    requests = facts.requests
+    if vmi.uid in requests.restart:
+        return "a restart was requested"
+    volumes = (facts.volumes.get(claim) for claim in vmi.booted.claims) if has_new_disk else ()
+    if any(each and each.uids & requests.reclone for each in volumes):
+        return "a reset was requested"
+    return restarts.get(vmi.uid, "")

@@ -25,7 +25,7 @@ from gridwire.model.kinds import Object
 from gridwire.model.scaling import BUILT_IN_WATCHES
 from gridwire.model.settings import Settings
 from gridwire.model.yaml_text import dump_documents
-from gridwire.planner.desired import names_of
+from gridwire.planner.inventory import names_of
 from gridwire.ui import deployment
 from gridwire.ui.analysis import Classes, analyse, scope_id
 from gridwire.ui.answers import Analysis, File, Findings, Opened, Plan, Session, Versions

@@ -1625,6 +1625,12 @@ spec:
               revision:
                 type: string
                 description: A digest of the spec and of every class and Secret that it uses.
+              activeRevision:
+                type: integer
+                description: The number of the newest revision that is valid and approved, as `gridwire history` lists it.
+              awaitsApproval:
+                type: boolean
+                description: The spec, a class or a Secret has changed, and all of that waits for `gridwire approve`.
               instances:
                 description: Instances. A large application lists those that need attention first, and not all.
                 items:
@@ -1656,6 +1662,12 @@ spec:
                         type: string
                       type: object
                       description: The state of each role.
+                    migratable:
+                      type: boolean
+                      description: Whether KubeVirt can move it to another node while it runs.
+                    notMigratable:
+                      type: string
+                      description: Why it cannot.
                   required:
                   - name
                   - state
@@ -1705,7 +1717,7 @@ spec:
                   type: object
                 type: array
               volumes:
-                description: Volumes that are retained, outdated or missing.
+                description: Volumes that are retained, outdated, missing or growing.
                 items:
                   description: A volume that needs attention or is no longer used.
                   properties:
@@ -1716,12 +1728,18 @@ spec:
                       description: The PersistentVolumeClaim.
                       type: string
                     state:
-                      description: 'Retained: kept with no user. Outdated: its class has a new image. Missing: it held data and is gone.'
+                      description: |-
+                        Retained: kept with no user. Outdated: it keeps what an earlier image or source gave it. Missing: it held
+                        data and is gone. Growing: the guest does not have the new size yet.
                       enum:
                       - Retained
                       - Outdated
                       - Missing
+                      - Growing
                       type: string
+                    size:
+                      type: string
+                      description: While it grows, the size that the guest has.
                   required:
                   - name
                   - claim

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import click
 
 from gridwire.cli.cluster import application_argument, on_cluster
-from gridwire.cli.output import progress
 from gridwire.cli.requesting import follow, wait_options
 
 if TYPE_CHECKING:
@@ -23,6 +22,4 @@ async def command(
     from gridwire.manage.requests import approve
 
     request = await approve(kube, namespace, application, revision)
-    if not request.instances:
-        progress("no change was pending")
     await follow(kube, namespace, application, request, "change approved", wait, seconds)

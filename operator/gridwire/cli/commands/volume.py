@@ -89,7 +89,11 @@ async def purge(
         click.echo(f"purged {printable(line)}")
 
 
-def _numeric_owner(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, int]:
+def _numeric_owner(
+    context: click.Context, parameter: click.Parameter, text: str | None
+) -> tuple[int, int] | None:
+    if text is None:
+        return None
     if not (match := re.fullmatch(r"(\d{1,9})(?::(\d{1,9}))?", text)):
         raise click.BadParameter("must be numbers, such as 33 or 33:33")
     return int(match[1]), int(match[2] or match[1])
@@ -99,12 +103,15 @@ def _numeric_owner(context: click.Context, parameter: click.Parameter, text: str
 @click.argument("source", type=click.Path())
 @click.argument("destination", type=click.Path())
 @click.option(
-    "--owner", default="0:0", metavar="UID[:GID]", callback=_numeric_owner, help="Who owns what is copied in."
+    "--owner",
+    metavar="UID[:GID]",
+    callback=_numeric_owner,
+    help="Who owns what is copied in. By default owners are kept, and your own files become root's.",
 )
 @timeout_option("15m")
 @on_cluster
 async def cp(
-    kube: "Client", namespace: str, source: str, destination: str, owner: tuple[int, int], seconds: int
+    kube: "Client", namespace: str, source: str, destination: str, owner: tuple[int, int] | None, seconds: int
 ) -> None:
     """Copy a file or a folder to or from an application volume.
 

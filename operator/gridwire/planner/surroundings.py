@@ -1,0 +1,229 @@
+"""What lies outside an Application, asked for only when a step needs it. The controller fetches the answers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gridwire.model import kinds, labels
+from gridwire.model.kinds import Object
+from gridwire.model.objects import annotation, condition, epoch
+from gridwire.model.questions import Answer, DryRun, Neighbours, Question, Read
+from gridwire.planner.actions import Action
+from gridwire.planner.facts import Volume
+from gridwire.planner.inventory import claims_used, is_active
+from gridwire.planner.observe import amount, volume_of
+from gridwire.planner.reasons import Cause, Reason
+
+_NOT_OURS = f"!{labels.APPLICATION}"
+_UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
+_LAUNCHER_PREFIX = "virt-launcher-"
+
+
+class Unreadable(Exception):
+    def __init__(self, reason: Reason) -> None:
+        self.reason = reason
+
+
+class ClaimUser(NamedTuple):
+    name: str
+    writes: bool
+
+
+class Resources(NamedTuple):
+    millicores: int = 0
+    memory: int = 0
+
+    @classmethod
+    def of(cls, quantities: Mapping[str, str], prefix: str = "") -> "Resources":
+        return cls(amount(quantities.get(f"{prefix}cpu"), 1000), amount(quantities.get(f"{prefix}memory")))
+
+    def plus(self, other: "Resources", times: int = 1) -> "Resources":
+        return Resources(self.millicores + times * other.millicores, self.memory + times * other.memory)
+
+
+class Taint(NamedTuple):
+    key: str
+    value: str
+    effect: str
+
+
+class Needs(NamedTuple):
+    """What a machine asks of a node."""
+
+    resources: Resources
+    node_labels: Mapping[str, str]
+    tolerations: Sequence[Mapping[str, str]]
+    may_preempt: bool
+
+    @classmethod
+    def of(cls, machine: Object) -> "Needs":
+        spec = machine["spec"].get("template", machine)["spec"]
+        domain = spec["domain"]
+        asked = {"memory": domain.get("memory", {}).get("guest")} | domain.get("resources", {}).get(
+            "requests", {}
+        )
+        return cls(
+            Resources.of(asked),
+            spec.get("nodeSelector", {}),
+            spec.get("tolerations", ()),
+            "priorityClassName" in spec,
+        )
+
+    def tolerates(self, taint: Taint) -> bool:
+        return any(
+            each.get("effect", "") in ("", taint.effect)
+            and each.get("key", "") in ("", taint.key)
+            and (each.get("operator") == "Exists" or each.get("value", "") == taint.value)
+            for each in self.tolerations
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    name: str
+    labels: Mapping[str, str]
+    taints: tuple[Taint, ...]
+    is_cordoned: bool
+    is_ready: bool
+    allocatable: Resources
+
+
+class Pod(NamedTuple):
+    vm: str
+    """NAMESPACE/NAME, for a launcher of Gridwire's."""
+    resources: Resources
+
+
+class Quota(NamedTuple):
+    name: str
+    resource: str
+    left: int
+
+
+class Surroundings:
+    """Each read gives None, or nothing, until it has been answered, and where the operator may not look."""
+
+    def __init__(self, answers: Mapping[Question, Answer]) -> None:
+        self._answers = answers
+        self.questions: set[Question] = set()
+
+    def _ask(self, question: Question) -> Answer:
+        self.questions.add(question)
+        return self._answers.get(question) or Answer()
+
+    def _read(self, question: Read | Neighbours) -> Sequence[Object] | None:
+        answer = self._ask(question)
+        if answer.error:
+            what = question.kind.plural if isinstance(question, Read) else kinds.VM.plural
+            raise Unreadable(Reason(Cause.UNCHECKED, what, answer.error))
+        return answer.objects
+
+    def dry_run(self, action: Action) -> Answer:
+        assert action.body
+        return self._ask(DryRun(*action.target, annotation(action.body, labels.DIGEST), action.body))
+
+    def lacks_attachment(self, name: str) -> bool:
+        return self._read(Read(kinds.ATTACHMENT, name)) == ()
+
+    def lacks_claim(self, name: str) -> bool:
+        return all(self._read(Read(kind, name)) == () for kind in (kinds.CLAIM, kinds.DATA_VOLUME))
+
+    def volume(self, name: str) -> Volume | None:
+        claim, data_volume = (
+            next(iter(self._read(Read(kind, name)) or ()), None) for kind in (kinds.CLAIM, kinds.DATA_VOLUME)
+        )
+        return volume_of(claim, data_volume) if claim or data_volume else None
+
+    def claim_users(self, neighbours: Neighbours) -> Mapping[str, Sequence[ClaimUser]]:
+        """Whoever, outside the Application, has each claim or is about to."""
+        users: dict[str, list[ClaimUser]] = {}
+        for name, user in self._neighbours(neighbours):
+            for claim, writes in claims_used(user) if is_active(user) else ():
+                users.setdefault(claim, []).append(ClaimUser(name, writes))
+        return users
+
+    def _neighbours(self, neighbours: Neighbours) -> Iterator[tuple[str, Object]]:
+        for question in (neighbours, Read(kinds.VM, labels=_NOT_OURS), Read(kinds.VMI, labels=_NOT_OURS)):
+            yield from ((each["metadata"]["name"], each) for each in self._read(question) or ())
+        # A launcher's VirtualMachineInstance speaks for it, and KubeVirt itself waits for CDI's importers.
+        others = f"kubevirt.io!=virt-launcher,{_NOT_OURS},cdi.kubevirt.io notin (importer,cdi-upload-server)"
+        for pod in self._read(Read(kinds.POD, labels=others, fields=_UNFINISHED)) or ():
+            yield f"pod {pod['metadata']['name']}", pod
+
+    def nodes(self, name: str = "") -> Sequence[Node] | None:
+        found = self._read(Read(kinds.NODE, name, everywhere=True))
+        return None if found is None else [_node(each) for each in found]
+
+    def pods_on(self, node: str) -> Sequence[Pod]:
+        found = self._read(Read(kinds.POD, fields=f"spec.nodeName={node},{_UNFINISHED}", everywhere=True))
+        return [_pod(each) for each in found or ()]
+
+    def can_reach(self, node: Node, persistent_volume: str) -> bool:
+        found = self._read(Read(kinds.PERSISTENT_VOLUME, persistent_volume, everywhere=True)) or (
+            {"spec": {}},
+        )
+        terms = found[0]["spec"].get("nodeAffinity", {}).get("required", {}).get("nodeSelectorTerms")
+        return not terms or any(
+            all(
+                node.labels.get(each["key"]) in each["values"]
+                for each in term.get("matchExpressions", ())
+                if each["operator"] == "In"
+            )
+            for term in terms
+        )
+
+    def quotas(self) -> Iterator[Quota]:
+        for quota in self._read(Read(kinds.QUOTA)) or ():
+            status, is_scoped = quota.get("status", {}), quota["spec"].keys() & {"scopes", "scopeSelector"}
+            for resource, hard in () if is_scoped else status.get("hard", {}).items():
+                scale = 1000 if resource.endswith("cpu") else 1
+                left = amount(hard, scale) - amount(status.get("used", {}).get(resource), scale)
+                yield Quota(quota["metadata"]["name"], resource, left)
+
+    def last_warning(self, vm: str, claims: Sequence[str], since: float) -> str:
+        """What KubeVirt, the kubelet or a provisioner last said against a machine. It outlasts the launcher."""
+        events = self._ask(Read(kinds.EVENT, fields="type=Warning")).objects or ()
+        said = [
+            (
+                epoch(each.get("lastTimestamp") or each["metadata"].get("creationTimestamp")),
+                each.get("message", ""),
+            )
+            for each in events
+            if _concerns(each["involvedObject"], vm, claims)
+            and each.get("reason") not in ("Unhealthy", "Stopped")
+        ]
+        time, message = max(said, default=(0, ""))
+        return str(message) if time >= since else ""
+
+
+def _concerns(subject: Object, vm: str, claims: Sequence[str]) -> bool:
+    kind, name = subject.get("kind"), subject.get("name", "")
+    if kind == kinds.POD.name:
+        return bool(name.rpartition("-")[0] == f"{_LAUNCHER_PREFIX}{vm}"[:57].rstrip("-"))
+    return name == vm if kind in (kinds.VM.name, kinds.VMI.name) else name in claims
+
+
+def _node(node: Object) -> Node:
+    node_labels, spec = node["metadata"].get("labels", {}), node.get("spec", {})
+    return Node(
+        name=node["metadata"]["name"],
+        labels=node_labels,
+        taints=tuple(
+            Taint(each["key"], each.get("value", ""), each["effect"])
+            for each in spec.get("taints", ())
+            if each["effect"] != "PreferNoSchedule"
+        ),
+        is_cordoned=bool(spec.get("unschedulable")),
+        is_ready=condition(node, "Ready").get("status") not in ("False", "Unknown")
+        and node_labels.get("kubevirt.io/schedulable") == "true",
+        allocatable=Resources.of(node.get("status", {}).get("allocatable", {})),
+    )
+
+
+def _pod(pod: Object) -> Pod:
+    metadata, spec, total = pod["metadata"], pod["spec"], Resources()
+    sidecars = (each for each in spec.get("initContainers", ()) if each.get("restartPolicy") == "Always")
+    for container in (*spec.get("containers", ()), *sidecars):
+        total = total.plus(Resources.of(container.get("resources", {}).get("requests", {})))
+    vm = metadata.get("labels", {}).get(labels.LAUNCHER_INSTANCE)
+    return Pod(f"{metadata['namespace']}/{vm}" if vm else "", total)
