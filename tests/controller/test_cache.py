@@ -4,7 +4,7 @@ import tracemalloc
 
 import pytest
 
-from gridwire.controller.cache import Shelf
+from gridwire.controller.cache import Store
 from gridwire.model import kinds, labels
 
 
@@ -23,75 +23,75 @@ def changes():
 
 
 @pytest.fixture
-def shelf(changes):
-    shelf = Shelf(kinds.CONFIG_MAP, "", changes.append)
-    shelf.begin_list()
-    shelf.add_page(page(10, obj("x", 5), obj("y", 6)))
+def store(changes):
+    store = Store(kinds.CONFIG_MAP, "", changes.append)
+    store.begin_list()
+    store.add_page(page(10, obj("x", 5), obj("y", 6)))
     changes.clear()
-    return shelf
+    return store
 
 
-def test_a_list_reports_only_what_changed_unseen(shelf, changes):
-    shelf.begin_list()
-    shelf.add_page(page(20, obj("new", 15), more=True))
-    assert shelf.versions_in("a") == {"x": 5, "y": 6, "new": 15}
-    shelf.add_page(page(20, obj("y", 6)))
+def test_a_list_reports_only_what_changed_unseen(store, changes):
+    store.begin_list()
+    store.add_page(page(20, obj("new", 15), more=True))
+    assert store.versions_in("a") == {"x": 5, "y": 6, "new": 15}
+    store.add_page(page(20, obj("y", 6)))
     assert [(change.name, bool(change.after)) for change in changes] == [("new", True), ("x", False)]
 
 
-def test_a_write_is_seen_at_once_and_older_events_do_not_undo_it(shelf, changes):
-    shelf.add_answer(obj("x", 14))
-    shelf.add_event("DELETED", obj("x", 12))
-    shelf.add_event("ADDED", obj("x", 13))
-    shelf.add_event("MODIFIED", obj("x", 14))
-    assert shelf.get("a", "x").version == 14
+def test_a_write_is_seen_at_once_and_older_events_do_not_undo_it(store, changes):
+    store.add_answer(obj("x", 14))
+    store.add_event("DELETED", obj("x", 12))
+    store.add_event("ADDED", obj("x", 13))
+    store.add_event("MODIFIED", obj("x", 14))
+    assert store.get("a", "x").version == 14
     assert len(changes) == 1
 
 
-def test_a_late_answer_or_event_does_not_bring_a_deleted_object_back(shelf):
-    shelf.add_event("DELETED", obj("x", 12))
-    shelf.add_answer(obj("x", 11))
-    shelf.begin_list()
-    shelf.add_page(page(20))
-    shelf.add_event("MODIFIED", obj("y", 15))
-    assert shelf.size == 0
+def test_a_late_answer_or_event_does_not_bring_a_deleted_object_back(store):
+    store.add_event("DELETED", obj("x", 12))
+    store.add_answer(obj("x", 11))
+    store.begin_list()
+    store.add_page(page(20))
+    store.add_event("MODIFIED", obj("y", 15))
+    assert store.size == 0
 
 
-def test_a_write_during_a_list_survives_it(shelf):
-    shelf.begin_list()
-    shelf.add_answer(obj("new", 21))
-    shelf.add_answer(obj("x", 22))
-    shelf.add_answer(obj("short-lived", 19))
-    shelf.add_page(page(20, obj("x", 5)))
-    assert shelf.versions_in("a") == {"new": 21, "x": 22}
+def test_a_write_during_a_list_survives_it(store):
+    store.begin_list()
+    store.add_answer(obj("new", 21))
+    store.add_answer(obj("x", 22))
+    store.add_answer(obj("short-lived", 19))
+    store.add_page(page(20, obj("x", 5)))
+    assert store.versions_in("a") == {"new": 21, "x": 22}
 
 
-def test_a_list_after_etcd_was_restored_takes_versions_back(shelf):
-    shelf.begin_list()
-    shelf.add_page(page(3, obj("x", 2)))
-    shelf.add_event("ADDED", obj("z", 4))
-    assert shelf.versions_in("a") == {"x": 2, "z": 4}
+def test_a_list_after_etcd_was_restored_takes_versions_back(store):
+    store.begin_list()
+    store.add_page(page(3, obj("x", 2)))
+    store.add_event("ADDED", obj("z", 4))
+    assert store.versions_in("a") == {"x": 2, "z": 4}
 
 
-def test_an_object_moves_with_its_label(shelf):
-    shelf.add_event("MODIFIED", obj("x", 11, owner="other"))
-    assert (list(shelf.owned_by("a", "shop")), list(shelf.owned_by("a", "other"))) == (["y"], ["x"])
+def test_an_object_moves_with_its_label(store):
+    store.add_event("MODIFIED", obj("x", 11, owner="other"))
+    assert (list(store.owned_by("a", "shop")), list(store.owned_by("a", "other"))) == (["y"], ["x"])
 
 
 def test_the_kit_is_held_once():
-    shelf = Shelf(kinds.CONFIG_MAP, "", lambda change: None)
+    store = Store(kinds.CONFIG_MAP, "", lambda change: None)
     tracemalloc.start()
     for number in range(1, 1001):
-        shelf.add_event("ADDED", obj(f"c{number}", number, kit="".join(["é\n"] * 20_000), own=str(number)))
+        store.add_event("ADDED", obj(f"c{number}", number, kit="".join(["é\n"] * 20_000), own=str(number)))
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert held < 1000 * 1500
-    assert shelf.get("a", "c7").unpack() == obj("c7", 7, kit="é\n" * 20_000, own="7")
+    assert store.get("a", "c7").unpack() == obj("c7", 7, kit="é\n" * 20_000, own="7")
 
 
 def test_nothing_of_a_secret_but_its_name_is_held():
-    shelf = Shelf(kinds.SECRET, "", lambda change: None, names_only=True)
+    store = Store(kinds.SECRET, "", lambda change: None, names_only=True)
     secret = obj("x", 1)
     secret["metadata"]["annotations"] = {"kubectl.kubernetes.io/last-applied-configuration": "hunter2"}
-    shelf.add_event("ADDED", secret)
-    assert "hunter2" not in repr(shelf.get("a", "x"))
+    store.add_event("ADDED", secret)
+    assert "hunter2" not in repr(store.get("a", "x"))

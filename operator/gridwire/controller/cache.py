@@ -26,7 +26,7 @@ class Change(NamedTuple):
         return bool(self.before and self.after and self.before.edition == self.after.edition)
 
 
-class Shelf:
+class Store:
     """What one watch has seen: one kind, in one namespace or in all."""
 
     def __init__(
@@ -35,9 +35,9 @@ class Shelf:
         self.kind = kind
         self.scope = scope
         self.names_only = names_only
-        self.filled = asyncio.Event()
+        self.synced = asyncio.Event()
         self.is_refused = False
-        """The operator may not read this namespace, so the shelf tells nothing of it."""
+        """The operator may not read this namespace, so the store tells nothing of it."""
         self.last_heard = time.monotonic()
         self.position = 0
         """The resourceVersion that the watch has reached."""
@@ -99,7 +99,7 @@ class Shelf:
         self._before_list, self._in_list = {}, set()
         self.position = self._listed_at = listed_at
         self.is_refused = False
-        self.filled.set()
+        self.synced.set()
 
     def add_event(self, change: str, obj: Object) -> None:
         self.heard()
@@ -154,25 +154,25 @@ class Shelf:
 
 
 class Cache:
-    def __init__(self, shelves: Iterable[Shelf]) -> None:
-        self._shelves = {(shelf.kind, shelf.scope): shelf for shelf in shelves}
-        self._by_scope: dict[str, list[Shelf]] = {}
-        for shelf in self._shelves.values():
-            self._by_scope.setdefault(shelf.scope, []).append(shelf)
+    def __init__(self, stores: Iterable[Store]) -> None:
+        self._stores = {(store.kind, store.scope): store for store in stores}
+        self._by_scope: dict[str, list[Store]] = {}
+        for store in self._stores.values():
+            self._by_scope.setdefault(store.scope, []).append(store)
 
-    def shelf(self, kind: Kind, namespace: str) -> Shelf:
-        return self._shelves[(kind, "") if (kind, "") in self._shelves else (kind, namespace)]
+    def store(self, kind: Kind, namespace: str) -> Store:
+        return self._stores[(kind, "") if (kind, "") in self._stores else (kind, namespace)]
 
     def get(self, kind: Kind, namespace: str, name: str) -> Entry | None:
         """None too in a namespace that is not watched."""
-        shelf = self._shelves.get((kind, "")) or self._shelves.get((kind, namespace))
-        return shelf.get(namespace, name) if shelf else None
+        store = self._stores.get((kind, "")) or self._stores.get((kind, namespace))
+        return store.get(namespace, name) if store else None
 
     def can_see(self, namespace: str) -> bool:
-        return not any(shelf.is_refused for shelf in self._by_scope.get(namespace, ()))
+        return not any(store.is_refused for store in self._by_scope.get(namespace, ()))
 
     def names(self, kind: Kind) -> list[tuple[str, str]]:
-        return [key for shelf in self._shelves.values() if shelf.kind is kind for key in shelf]
+        return [key for store in self._stores.values() if store.kind is kind for key in store]
 
 
 def _key_of(obj: Object) -> tuple[str, str]:

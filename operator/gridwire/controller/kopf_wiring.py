@@ -11,7 +11,7 @@ import kopf
 import orjson
 
 from gridwire.controller import watching
-from gridwire.controller.cache import Cache, Shelf
+from gridwire.controller.cache import Cache, Store
 from gridwire.controller.logs import log
 from gridwire.controller.options import Options
 from gridwire.kube.client import Client
@@ -24,18 +24,18 @@ from gridwire.model.kinds import BY_NAME, Kind, Object
 RETRY_SECONDS = 1.0
 
 
-async def follow(kube: Client, shelves: Sequence[Shelf], options: Options) -> None:
-    kinds = list(dict.fromkeys(shelf.kind for shelf in shelves))
-    cache = Cache(shelves)
-    doubted = {shelf: asyncio.Event() for shelf in shelves}
+async def follow(kube: Client, stores: Sequence[Store], options: Options) -> None:
+    kinds = list(dict.fromkeys(store.kind for store in stores))
+    cache = Cache(stores)
+    doubted = {store: asyncio.Event() for store in stores}
     our_loop = asyncio.get_running_loop()
 
     async def deliver(change: str | None, obj: Object) -> None:
-        shelf = cache.shelf(BY_NAME[obj["kind"]], obj["metadata"]["namespace"])
-        shelf.add_event(change or "ADDED", obj)
+        store = cache.store(BY_NAME[obj["kind"]], obj["metadata"]["namespace"])
+        store.add_event(change or "ADDED", obj)
         if change is None:
             # kopf is listing, so its watch had a gap.
-            doubted[shelf].set()
+            doubted[store].set()
 
     async def on_event(event: kopf.RawEvent, **_: Any) -> None:
         obj: Any = event["object"]
@@ -48,8 +48,8 @@ async def follow(kube: Client, shelves: Sequence[Shelf], options: Options) -> No
 
     await _until_served(kube, kinds)
     async with asyncio.TaskGroup() as group:
-        for shelf in shelves:
-            group.create_task(watching.verify(kube, shelf, options.watch_seconds, doubted[shelf]))
+        for store in stores:
+            group.create_task(watching.verify(kube, store, options.watch_seconds, doubted[store]))
         await _run(kube, registry, kinds, options)
 
 

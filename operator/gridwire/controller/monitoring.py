@@ -10,7 +10,7 @@ from aiohttp import web
 from prometheus_client import REGISTRY, CollectorRegistry, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 
-from gridwire.controller.cache import Shelf
+from gridwire.controller.cache import Store
 from gridwire.controller.leading import Term
 from gridwire.errors import GridwireError
 
@@ -18,9 +18,9 @@ SILENT_WATCHES_TO_FAIL = 3
 
 
 class Monitor:
-    def __init__(self, shelves: Sequence[Shelf], watch_seconds: int) -> None:
+    def __init__(self, stores: Sequence[Store], watch_seconds: int) -> None:
         self.term: Term | None = None
-        self._shelves = shelves
+        self._stores = stores
         self._patience = watch_seconds * SILENT_WATCHES_TO_FAIL
 
     @contextlib.asynccontextmanager
@@ -40,10 +40,10 @@ class Monitor:
 
     async def _health(self, _: web.Request) -> web.Response:
         silent_since = time.monotonic() - self._patience
-        return _verdict("dead watch", [shelf for shelf in self._shelves if shelf.last_heard < silent_since])
+        return _verdict("dead watch", [store for store in self._stores if store.last_heard < silent_since])
 
     async def _readiness(self, _: web.Request) -> web.Response:
-        return _verdict("not yet listed", [shelf for shelf in self._shelves if not shelf.filled.is_set()])
+        return _verdict("not yet listed", [store for store in self._stores if not store.synced.is_set()])
 
     async def _metrics(self, _: web.Request) -> web.Response:
         state = CollectorRegistry()
@@ -53,11 +53,11 @@ class Monitor:
 
     def _of_process(self) -> Iterator[Metric]:
         yield GaugeMetricFamily("gridwire_leader", "Whether this replica acts.", self.term is not None)
-        silence = time.monotonic() - min(shelf.last_heard for shelf in self._shelves)
+        silence = time.monotonic() - min(store.last_heard for store in self._stores)
         yield GaugeMetricFamily("gridwire_watch_silence_seconds", "That of the quietest watch.", silence)
         sizes: Counter[str] = Counter()
-        for shelf in self._shelves:
-            sizes[shelf.kind.name] += 0 if shelf.names_only else shelf.size
+        for store in self._stores:
+            sizes[store.kind.name] += 0 if store.names_only else store.size
         cached = GaugeMetricFamily("gridwire_cached_objects", "Objects in the cache.", labels=["kind"])
         for kind, size in sizes.items():
             cached.add_metric([kind], size)
@@ -102,8 +102,8 @@ def _of_leader(term: Term) -> Iterator[Metric]:
     yield from (phase, ready, stalled, instances, watch)
 
 
-def _verdict(problem: str, shelves: Sequence[Shelf]) -> web.Response:
-    lines = [f"{problem}: {shelf.kind.name} in {shelf.scope or 'all namespaces'}\n" for shelf in shelves]
+def _verdict(problem: str, stores: Sequence[Store]) -> web.Response:
+    lines = [f"{problem}: {store.kind.name} in {store.scope or 'all namespaces'}\n" for store in stores]
     return web.Response(status=503 if lines else 200, text="".join(lines) or "ok\n")
 
 

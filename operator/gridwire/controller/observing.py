@@ -47,8 +47,8 @@ class Observer:
         self._cache = cache
 
     def snapshot(self, key: Key, application: Object) -> "Snapshot":
-        shelves = {kind: self._cache.shelf(kind, key.namespace) for kind in kinds.CHILDREN}
-        children = {kind: shelf.owned_by(key.namespace, key.name) for kind, shelf in shelves.items()}
+        stores = {kind: self._cache.store(kind, key.namespace) for kind in kinds.CHILDREN}
+        children = {kind: store.owned_by(key.namespace, key.name) for kind, store in stores.items()}
         return Snapshot(application, children)
 
     async def answer(self, key: Key, questions: Set[Question]) -> dict[Question, Answer]:
@@ -56,8 +56,8 @@ class Observer:
         neighbours = {each for each in questions if isinstance(each, Neighbours)}
         answers = await answer(self._kube, key.namespace, questions - neighbours)
         for question in neighbours:
-            shelves = (self._cache.shelf(kind, key.namespace) for kind in (kinds.VM, kinds.VMI))
-            others = (entry for shelf in shelves for entry in shelf.not_owned_by(key.namespace, key.name))
+            stores = (self._cache.store(kind, key.namespace) for kind in (kinds.VM, kinds.VMI))
+            others = (entry for store in stores for entry in store.not_owned_by(key.namespace, key.name))
             answers[question] = Answer(
                 tuple(each.unpack() for each in others if not question.claims.isdisjoint(each.claims))
             )
@@ -72,22 +72,22 @@ class Observer:
         names[kinds.VMI] |= names[kinds.VM]
         names[kinds.CLAIM] |= names[kinds.DATA_VOLUME]
         application = await self._kube.get(*key)
-        self._cache.shelf(key.kind, key.namespace).add_answer(application)
+        self._cache.store(key.kind, key.namespace).add_answer(application)
         found = await asyncio.gather(*(self._read_kind(key, kind, names[kind]) for kind in names))
         return replace(cached, application=application, children=dict(zip(names, found, strict=True)))
 
     async def _read_kind(self, key: Key, kind: Kind, names: set[str]) -> dict[str, Object]:
-        shelf = self._cache.shelf(kind, key.namespace)
+        store = self._cache.store(kind, key.namespace)
         # A list by label may scan the whole namespace in etcd. Asking by name misses only what we have never
         # seen, and the planner then creates it, which fails, or takes it for not ready, which waits.
-        if shelf.size_in(key.namespace) > SCANNED_FOR_FREE + SCANNED_PER_GET * len(names):
+        if store.size_in(key.namespace) > SCANNED_FOR_FREE + SCANNED_PER_GET * len(names):
             fetched = await self._fetch(key, [(kind, name) for name in names])
             objects = {name: obj for (_, name), obj in fetched.items() if owner_of(obj) == key.name}
         else:
             objects = (await read_children(self._kube, key.namespace, key.name, [kind]))[kind]
         # Otherwise the next plan, made from the cache, could go back on this one.
         for obj in objects.values():
-            shelf.add_answer(obj)
+            store.add_answer(obj)
         return objects
 
     async def look_up(self, key: Key, names: Iterable[Name], findings: Findings) -> bool:
@@ -95,7 +95,7 @@ class Observer:
         found = await self._fetch(key, list(names))
         for (kind, name), obj in found.items():
             if owner_of(obj) == key.name:
-                self._cache.shelf(kind, key.namespace).add_answer(obj)
+                self._cache.store(kind, key.namespace).add_answer(obj)
             elif annotation(obj, labels.MADE_AS) == made_as(key.name, name):
                 findings.unlabelled[kind, name] = obj
             else:

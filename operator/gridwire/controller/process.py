@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NoReturn
 
 from gridwire.controller import kopf_wiring, metrics, watching
-from gridwire.controller.cache import Cache, Change, Shelf
+from gridwire.controller.cache import Cache, Change, Store
 from gridwire.controller.kits import Kits
 from gridwire.controller.leading import Term
 from gridwire.controller.lease import Lease
@@ -51,17 +51,17 @@ class Operator:
         self._kube = kube
         self._options = options
         self._own = [
-            Shelf(kind, scope, self._on_own_change)
+            Store(kind, scope, self._on_own_change)
             for kind in (kinds.APPLICATION, *DEFINING)
             for scope in options.definition_scopes
         ]
         children = [
-            Shelf(kind, scope, self._on_child_change) for kind in kinds.CHILDREN for scope in options.scopes
+            Store(kind, scope, self._on_child_change) for kind in kinds.CHILDREN for scope in options.scopes
         ]
         self._cache = Cache(self._own + children)
         self._dependencies = Dependencies(kube, self._cache, self._wake)
         secrets = [
-            Shelf(kinds.SECRET, scope, self._dependencies.on_change, names_only=True)
+            Store(kinds.SECRET, scope, self._dependencies.on_change, names_only=True)
             for scope in options.scopes
         ]
         self._others = children + secrets
@@ -89,7 +89,7 @@ class Operator:
             async with asyncio.TaskGroup() as group:
                 seconds = self._options.watch_seconds
                 jobs: list[Coroutine[None, None, None]] = [
-                    watching.follow(self._kube, shelf, seconds) for shelf in self._others
+                    watching.follow(self._kube, store, seconds) for store in self._others
                 ]
                 jobs.append(kopf_wiring.follow(self._kube, self._own, self._options))
                 jobs.append(self._lead(kits))
@@ -102,7 +102,7 @@ class Operator:
         log.info("stopped")
 
     async def _lead(self, kits: Kits) -> NoReturn:
-        await asyncio.gather(*(shelf.filled.wait() for shelf in self._own + self._others))
+        await asyncio.gather(*(store.synced.wait() for store in self._own + self._others))
         while True:
             if self._lease:
                 await self._lease.until_held()

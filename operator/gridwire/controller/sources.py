@@ -161,12 +161,12 @@ class Reading:
 
     async def _definitions_are_current(self, namespace: str) -> bool:
         for kind in DEFINING:
-            shelf = self._shared.cache.shelf(kind, namespace)
+            store = self._shared.cache.store(kind, namespace)
             live = {
                 obj["metadata"]["name"]: version_of(obj)
                 async for page in self._shared.kube.pages(kind, namespace, metadata_only=True)
                 for obj in page["items"]
             }
-            if live != shelf.versions_in(namespace):
+            if live != store.versions_in(namespace):
                 return False
         return True

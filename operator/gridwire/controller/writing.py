@@ -76,7 +76,7 @@ class Writer:
         else:
             send = self._kube.create if action.verb == "create" else self._kube.replace
             written = await send(action.kind, key.namespace, action.body)
-            self._cache.shelf(action.kind, key.namespace).add_answer(written)
+            self._cache.store(action.kind, key.namespace).add_answer(written)
         metrics.ACTIONS.labels(action.kind.name, action.effect).inc()
         details = {
             "child": f"{action.kind.name}/{action.name}",
@@ -88,7 +88,7 @@ class Writer:
         level(action.verb, extra=key.log_fields | details)
 
     async def _delete(self, namespace: str, action: Action) -> None:
-        shelf = self._cache.shelf(action.kind, namespace)
+        store = self._cache.store(action.kind, namespace)
         try:
             answer = await self._kube.delete(
                 action.kind,
@@ -100,9 +100,9 @@ class Writer:
         except NotFound:
             answer = {}
         if answer.get("metadata", {}).get("finalizers"):
-            shelf.add_answer(answer)
+            store.add_answer(answer)
         else:
-            shelf.forget(namespace, action.name, action.uid)
+            store.forget(namespace, action.name, action.uid)
 
     async def set_finalizer(self, key: Key, obj: Object, wanted: bool) -> Object:
         metadata = obj["metadata"]
@@ -113,11 +113,11 @@ class Writer:
         finalizers = [name for name in present if name != labels.FINALIZER] + [labels.FINALIZER] * wanted
         changes = {"finalizers": finalizers, "resourceVersion": metadata["resourceVersion"]}
         written = await self._kube.patch(*key, {"metadata": changes})
-        shelf = self._cache.shelf(key.kind, key.namespace)
+        store = self._cache.store(key.kind, key.namespace)
         if is_terminating(obj) and not finalizers:
-            shelf.forget(key.namespace, key.name, metadata["uid"])
+            store.forget(key.namespace, key.name, metadata["uid"])
             return {}
-        shelf.add_answer(written)
+        store.add_answer(written)
         return written
 
     async def set_power_requests(self, key: Key, obj: Object, value: str) -> Object:
@@ -126,7 +126,7 @@ class Writer:
             "resourceVersion": obj["metadata"]["resourceVersion"],
         }
         written = await self._kube.patch(*key, {"metadata": changes})
-        self._cache.shelf(key.kind, key.namespace).add_answer(written)
+        self._cache.store(key.kind, key.namespace).add_answer(written)
         return written
 
     async def set_status(self, key: Key, obj: Object, status: Object) -> None:
@@ -136,7 +136,7 @@ class Writer:
         metadata = {field: obj["metadata"][field] for field in ("name", "uid", "resourceVersion")}
         body = {"apiVersion": obj["apiVersion"], "kind": obj["kind"], "metadata": metadata, "status": status}
         written = await self._kube.replace(key.kind, key.namespace, body, subresource="status")
-        self._cache.shelf(key.kind, key.namespace).add_answer(written)
+        self._cache.store(key.kind, key.namespace).add_answer(written)
 
     async def post_events(self, key: Key, uid: str, events: Sequence[Event]) -> None:
         now = timestamp(time.time())
