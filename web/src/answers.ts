@@ -228,6 +228,7 @@ export interface Status {
   managedBy: string | null;
   version: string;
   revision: string;
+  awaitsApproval: boolean;
   instances: Instance[];
   endpoints: Endpoint[];
   volumes: Volume[];

@@ -164,6 +164,7 @@ class Volume(Answer):
 class Status(Summary):
     version: str
     revision: str = ""
+    awaits_approval: bool = False
     instances: list[Instance] = []
     endpoints: list[Endpoint] = []
     volumes: list[Volume] = []

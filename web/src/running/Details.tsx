@@ -61,7 +61,7 @@ export function Details(props: Props) {
         {status.message}
       </p>
       {power("", status.instances ?? [])}
-      {status.phase === "ChangesPending" && (
+      {(status.awaitsApproval || status.phase === "ChangesPending") && (
         <button className="primary" onClick={() => request("approve", { revision: status.revision })}>
           Approve the changes
         </button>
