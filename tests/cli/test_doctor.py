@@ -2,7 +2,7 @@
 
 import pytest
 
-from gridwire.manage import doctor
+from gridwire.manage.diagnosis import doctor
 from gridwire.sandbox import bootstrap
 from tests.cli.running import Gridwire
 from tests.support import sandboxes

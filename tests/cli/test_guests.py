@@ -15,7 +15,7 @@ import yaml
 from gridwire.images.build import build_images
 from gridwire.images.selection import catalog_recipes
 from gridwire.kube.client import Client
-from gridwire.manage import guests, ssh
+from gridwire.manage.guests import ssh, subresources
 from tests.cli.running import SCRIPTS, Gridwire, appliance, deploy, manifest, remove, uids
 
 BOOT_SECONDS = 300
@@ -69,8 +69,8 @@ def test_run_gives_an_operations_output_and_exit_code(gridwire):
 def test_the_kits_report_comes_through_the_api_server(namespace):
     async def read():
         async with Client.from_kubeconfig(namespace.cluster.kubeconfig) as kube:
-            return await guests.read_report(
-                kube, await guests.running_instance(kube, namespace.name, "app", None)
+            return await subresources.read_report(
+                kube, await subresources.running_instance(kube, namespace.name, "app", None)
             )
 
     assert asyncio.run(read()).ready

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from gridwire.compiler.names import copy_path, instance_name
 from gridwire.errors import GridwireError
-from gridwire.manage.targets import select
+from gridwire.manage.applications.targets import select
 
 INSTANCES = ["seat.pc.0", "seat.pc.1", "seat.1.pc.0", "seat.10.pc.0", "seats.0", "web.0", "web.2", "web.10"]
 

@@ -111,7 +111,7 @@ def test_a_killed_copy_keeps_a_second_writer_off_until_the_volume_is_released(gr
 
     with copying() as process:
         process.kill()
-    assert "is lent to gridwire-cp-" in gridwire.refusal("start", "app", "--wait", "--timeout", "1")
+    assert "is locked by gridwire-cp-" in gridwire.refusal("start", "app", "--wait", "--timeout", "1")
     assert list(uids(namespace, "vmi")) == ["copier.0"]
     assert gridwire("volume", "release", "app").stdout == "released the claim app-orders\n"
     namespace.wait(lambda: list(uids(namespace, "vmi")) == ["db.0"], "its owner to have the volume back")

@@ -15,7 +15,7 @@ from gridwire.kube.client import Client
 from gridwire.kube.credentials import Credentials
 from gridwire.kube.published import read_settings
 from gridwire.kube.sources import LiveSources
-from gridwire.manage.applications import read_observed
+from gridwire.manage.applications.reading import read_observed
 from gridwire.model.kinds import APPLICATION, CONFIG_MAP
 from gridwire.planner.desired import desire
 from gridwire.planner.plan import plan

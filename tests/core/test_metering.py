@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from gridwire.manage.statement import statement
+from gridwire.manage.applications.statement import statement
 from gridwire.model import kinds
 from gridwire.model.objects import timestamp
 from gridwire.model.usage import Amounts, Record, Usage

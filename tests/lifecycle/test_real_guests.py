@@ -14,7 +14,7 @@ import urllib3
 
 from gridwire.images.build import build_images
 from gridwire.images.selection import catalog_recipes
-from gridwire.manage.statement import statement
+from gridwire.manage.applications.statement import statement
 from tests.core.samples import HTTP_OUT, application, boot
 from tests.support import remote
 

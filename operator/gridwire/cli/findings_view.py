@@ -3,7 +3,7 @@
 import click
 
 from gridwire.cli.output import printable
-from gridwire.manage.findings import Finding
+from gridwire.manage.diagnosis.findings import Finding
 
 _COLOURS = {"ok": "green", "warning": "yellow", "unknown": "cyan", "failed": "red"}
 

@@ -10,7 +10,7 @@ from gridwire.cli.output import progress
 
 if TYPE_CHECKING:
     from gridwire.kube.client import Client
-    from gridwire.manage.requests import Request
+    from gridwire.manage.applications.requests import Request
 
 TARGETS = (
     "TARGET is an instance (web.0), a member (web) or one copy of an assembly (seat.0). "
@@ -32,7 +32,7 @@ def power_command(verb: Literal["start", "stop", "restart"], summary: str | None
     async def command(
         kube: "Client", namespace: str, application: str, target: str | None, wait: bool, seconds: int
     ) -> None:
-        from gridwire.manage import requests
+        from gridwire.manage.applications import requests
 
         request = await getattr(requests, verb)(kube, namespace, application, target)
         await follow(kube, namespace, application, request, f"{verb} requested", wait, seconds)
@@ -43,7 +43,7 @@ def power_command(verb: Literal["start", "stop", "restart"], summary: str | None
 async def follow(
     kube: "Client", namespace: str, application: str, request: "Request", what: str, wait: bool, seconds: int
 ) -> None:
-    from gridwire.manage.requests import until_met
+    from gridwire.manage.applications.requests import until_met
 
     for instance in request.instances:
         click.echo(f"{application}/{instance}: {what}")

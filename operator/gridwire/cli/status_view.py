@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from gridwire.cli.output import Branch, age, columns, printable, tree
-from gridwire.manage.applications import is_observed
+from gridwire.manage.applications.reading import is_observed
 from gridwire.model.kinds import Object
 from gridwire.model.objects import condition
 

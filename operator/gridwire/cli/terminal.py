@@ -9,14 +9,14 @@ import threading
 import tty
 from collections.abc import Iterator
 
-from gridwire.manage import guests
+from gridwire.manage.guests import subresources
 
 ESCAPE = b"\x1d"
 """Ctrl-], as in telnet and virtctl."""
 _LAST_WORDS_SECONDS = 2
 
 
-async def attach(socket: guests.Socket, escape: bytes | None = None) -> None:
+async def attach(socket: subresources.Socket, escape: bytes | None = None) -> None:
     """Until the guest hangs up, the escape is typed, or input ends and the guest has had time to answer."""
     loop, typed = asyncio.get_running_loop(), asyncio.Queue[bytes](1)
     has_escaped, heard_at = False, loop.time()
@@ -24,7 +24,7 @@ async def attach(socket: guests.Socket, escape: bytes | None = None) -> None:
     def listen() -> None:
         # A thread, since the event loop cannot wait on a file. It may outlive the loop.
         with contextlib.suppress(Exception):
-            while data := os.read(sys.stdin.fileno(), guests.CHUNK_BYTES):
+            while data := os.read(sys.stdin.fileno(), subresources.CHUNK_BYTES):
                 asyncio.run_coroutine_threadsafe(typed.put(data), loop).result()
         with contextlib.suppress(RuntimeError):
             loop.call_soon_threadsafe(lambda: loop.create_task(typed.put(b"")))
@@ -48,7 +48,7 @@ async def attach(socket: guests.Socket, escape: bytes | None = None) -> None:
         sys.stdout.buffer.flush()
 
     threading.Thread(target=listen, daemon=True).start()
-    await guests.relay(socket, read, write)
+    await subresources.relay(socket, read, write)
 
 
 @contextlib.contextmanager

@@ -46,7 +46,7 @@ RESET_KEY = f"{GROUP}/reset-key"
 SIZE = f"{GROUP}/size"
 """Of the disk that a claim was made or grown for. A claim on a file system is larger."""
 GROWN_FROM = f"{GROUP}/grown-from"
-LENT = f"{GROUP}/lent-to"
+LOCKED_BY = f"{GROUP}/lent-to"
 """On a claim while `gridwire volume cp` or `gridwire branch` has it. No instance boots with it meanwhile."""
 RETAIN = f"{GROUP}/retain"
 

@@ -133,7 +133,7 @@ class Volume:
     is_deleting: bool
     is_releasing: bool
     """Its DataVolume is going, and leaves the claim behind."""
-    borrower: str
+    locked_by: str
     cloned_from: str
     source_digest: str
     was_filled: bool

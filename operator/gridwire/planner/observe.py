@@ -167,7 +167,7 @@ def volume_of(claim: Object | None, data_volume: Object | None) -> Volume:
         is_owned=bool(applications_owning(first)),
         is_deleting=is_terminating(last) or (is_terminating(first) and not is_releasing),
         is_releasing=is_releasing,
-        borrower=annotation(claim, labels.LENT),
+        locked_by=annotation(claim, labels.LOCKED_BY),
         cloned_from=first["spec"].get("source", {}).get("pvc", {}).get("name", ""),
         source_digest=annotation(first, labels.SOURCE),
         was_filled=data_volume is not None

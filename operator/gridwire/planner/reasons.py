@@ -21,8 +21,8 @@ class Cause(Enum):
         'volume "{subject}" held data and its claim {detail} is gone; '
         "restore it, or accept the loss with `gridwire volume purge`"
     )
-    VOLUME_LENT = (
-        'volume "{subject}" is lent to {detail}; if that was cut short, run `gridwire volume release`'
+    VOLUME_LOCKED = (
+        'volume "{subject}" is locked by {detail}; if that was cut short, run `gridwire volume release`'
     )
     VOLUME_DELETING = 'volume "{subject}" is being deleted'
     VOLUME_UNMADE = 'waits for volume "{subject}" to be made'

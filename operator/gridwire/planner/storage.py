@@ -124,7 +124,7 @@ def _unusable(
 def unavailability(name: str, volume: Volume) -> Reason | None:
     if volume.is_deleting:
         return Reason(Cause.VOLUME_DELETING, name)
-    return Reason(Cause.VOLUME_LENT, name, volume.borrower) if volume.borrower else None
+    return Reason(Cause.VOLUME_LOCKED, name, volume.locked_by) if volume.locked_by else None
 
 
 def unreadiness(claim: Claim, facts: Facts) -> Reason | None:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 from gridwire.kube.kubeconfig import Context
-from gridwire.manage.preview import ApplicationPlan
+from gridwire.manage.applications.preview import ApplicationPlan
 from gridwire.model.faults import Fault
 from gridwire.model.kinds import Object
 

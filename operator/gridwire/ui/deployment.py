@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from gridwire.compiler.sources import secret_data
 from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
-from gridwire.manage.applications import managed_by
-from gridwire.manage.preview import ApplicationPlan, plan_objects
+from gridwire.manage.applications.preview import ApplicationPlan, plan_objects
+from gridwire.manage.applications.reading import managed_by
 from gridwire.manage.waiting import despite_conflicts
 from gridwire.model import kinds
 from gridwire.model.kinds import Object

@@ -13,7 +13,7 @@ from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
 from gridwire.kube.errors import Forbidden, KubeError, Unreachable
 from gridwire.kube.published import read_settings
-from gridwire.manage.applications import managed_by, read_application
+from gridwire.manage.applications.reading import managed_by, read_application
 from gridwire.manifests.records import read_ledger
 from gridwire.model import kinds
 from gridwire.model.application import ApplicationSpec

@@ -8,8 +8,9 @@ from gridwire.errors import GridwireError
 from gridwire.guest.protocol import OperationResult
 from gridwire.kube.client import EVENT, NAMESPACE
 from gridwire.kube.errors import Forbidden
-from gridwire.manage import applications, guests, requests, targets
-from gridwire.manage.statement import Line, read_usage, statement
+from gridwire.manage.applications import reading, requests, targets
+from gridwire.manage.applications.statement import Line, read_usage, statement
+from gridwire.manage.guests import subresources
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
 from gridwire.model.objects import annotation, condition
@@ -31,9 +32,9 @@ class Running:
         """In every namespace or, for a user who may not list those, in the context's own."""
         kube = await self._clusters.client(context)
         try:
-            found = await applications.list_applications(kube, "")
+            found = await reading.list_applications(kube, "")
         except Forbidden:
-            found = await applications.list_applications(kube, kube.namespace)
+            found = await reading.list_applications(kube, kube.namespace)
         return [_summary(obj) for obj in found]
 
     async def namespaces(self, context: str) -> list[str]:
@@ -54,7 +55,7 @@ class Running:
 
     async def groups(self, context: str, namespace: str, name: str) -> dict[str, Group]:
         """What each appliance offers, with whatever its policies have added."""
-        topology = await applications.read_topology(await self._clusters.client(context), namespace, name)
+        topology = await reading.read_topology(await self._clusters.client(context), namespace, name)
         return {
             group.path: Group(
                 operations={name: script.description for name, script in group.spec.operations.items()},
@@ -82,7 +83,7 @@ class Running:
     async def watches(self, context: str, namespace: str, name: str, member: str) -> Samples:
         """The latest sample of each replica of a member, or why there is none."""
         kube = await self._clusters.client(context)
-        (vmis,) = await applications.read_own(kube, namespace, name, kinds.VMI)
+        (vmis,) = await reading.read_own(kube, namespace, name, kinds.VMI)
         machines = {
             instance: vmi
             for vmi in vmis
@@ -92,7 +93,8 @@ class Running:
         async def sample(instance: str) -> Sample:
             try:
                 return Sample(
-                    instance=instance, metrics=(await guests.read_report(kube, machines[instance])).metrics
+                    instance=instance,
+                    metrics=(await subresources.read_report(kube, machines[instance])).metrics,
                 )
             except GridwireError as error:
                 return Sample(instance=instance, problem=str(error))
@@ -119,14 +121,14 @@ class Running:
         self, context: str, namespace: str, name: str, instance: str, operation: str
     ) -> OperationResult:
         kube = await self._clusters.client(context)
-        vmi = await guests.running_instance(kube, namespace, name, instance)
-        return await guests.run_operation(kube, vmi, operation)
+        vmi = await subresources.running_instance(kube, namespace, name, instance)
+        return await subresources.run_operation(kube, vmi, operation)
 
     async def serial_log(self, context: str, namespace: str, name: str, instance: str) -> str:
         kube = await self._clusters.client(context)
-        vmi = await guests.running_instance(kube, namespace, name, instance)
+        vmi = await subresources.running_instance(kube, namespace, name, instance)
         log = bytearray()
-        async for chunk in guests.serial_log(kube, vmi, tail=_LOG_LINES):
+        async for chunk in subresources.serial_log(kube, vmi, tail=_LOG_LINES):
             log += chunk
             del log[:-_LOG_BYTES]
         return log.decode(errors="replace")
@@ -137,7 +139,7 @@ def _summary(obj: Object) -> Summary:
     holding = {each["type"]: each for each in status.get("conditions", ()) if each["status"] == "True"}
     phase = status.get("phase", "Pending")
     tone: Tone
-    if not applications.is_observed(obj):
+    if not reading.is_observed(obj):
         phase, tone = "Pending", "busy"
     elif "Stalled" in holding:
         tone = "bad"
@@ -154,5 +156,5 @@ def _summary(obj: Object) -> Summary:
         tone=tone,
         ready=status.get("ready", ""),
         message=condition(obj, "Ready").get("message", ""),
-        managed_by=applications.managed_by(obj),
+        managed_by=reading.managed_by(obj),
     )

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 async def command(
     kube: "Client", namespace: str, application: str, revision: str | None, wait: bool, seconds: int
 ) -> None:
-    from gridwire.manage.requests import approve
+    from gridwire.manage.applications.requests import approve
 
     request = await approve(kube, namespace, application, revision)
     await follow(kube, namespace, application, request, "change approved", wait, seconds)

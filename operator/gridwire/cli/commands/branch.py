@@ -40,7 +40,7 @@ async def command(
     yes: bool,
     seconds: int,
 ) -> None:
-    from gridwire.manage.branching import make_branch, prepare_branch
+    from gridwire.manage.volumes.branching import make_branch, prepare_branch
 
     branch = await prepare_branch(kube, namespace, application, target, name, version, create)
     if branch.has_secrets:

@@ -10,7 +10,7 @@ from gridwire.cli.connecting import connected
 from gridwire.cli.output import columns, echo_data, format_option, printable
 
 if TYPE_CHECKING:
-    from gridwire.manage.catalogs import Entry
+    from gridwire.manage.applications.catalogs import Entry
 
 _offline_option = click.option("--offline", is_flag=True, help="Read the catalogs that ship with Gridwire.")
 
@@ -24,7 +24,7 @@ def _entries(
     offline: bool, namespace: str | None, context: str | None, kubeconfig: str | None
 ) -> list["Entry"]:
     from gridwire.kube.errors import KubeError
-    from gridwire.manage.catalogs import bundled_entries, cluster_entries
+    from gridwire.manage.applications.catalogs import bundled_entries, cluster_entries
 
     if offline:
         return bundled_entries()
@@ -72,7 +72,7 @@ def list_(offline: bool, output: str | None, **connection: str | None) -> None:
 def show(reference: str, offline: bool, output: str | None, **connection: str | None) -> None:
     """Show a datasheet: terminals, properties, volumes and operations. With -o, the manifest."""
     from gridwire.images.datasheet import datasheet
-    from gridwire.manage.catalogs import look_up
+    from gridwire.manage.applications.catalogs import look_up
 
     definition = look_up(_entries(offline, **connection), reference)
     if output:

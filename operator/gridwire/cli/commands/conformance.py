@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @format_option
 @on_cluster
 async def command(kube: "Client", namespace: str, seconds: int, output: str | None) -> int:
-    from gridwire.manage.conformance import check_conformance
+    from gridwire.manage.diagnosis.conformance import check_conformance
 
     findings = []
     async with contextlib.aclosing(check_conformance(kube, namespace, seconds, progress)) as checks:

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 @on_cluster
 async def command(kube: "Client", namespace: str, application: str, target: str | None) -> None:
     from gridwire.cli import terminal
-    from gridwire.manage import guests
+    from gridwire.manage.guests import subresources
 
-    async with guests.console(
-        kube, await guests.running_instance(kube, namespace, application, target)
+    async with subresources.console(
+        kube, await subresources.running_instance(kube, namespace, application, target)
     ) as socket:
         progress("Attached. Press Enter for a prompt, and Ctrl-] to detach.")
         with terminal.raw_mode():

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 async def command(
     kube: "Client", namespace: str, wires: Literal["bridge", "ovn"] | None, output: str | None
 ) -> int:
-    from gridwire.manage.doctor import examine
+    from gridwire.manage.diagnosis.doctor import examine
 
     findings = await examine(kube, wires)
     if output:

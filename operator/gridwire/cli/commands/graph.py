@@ -42,14 +42,14 @@ def command(
     kubeconfig: str | None,
 ) -> None:
     from gridwire.cli.offline import compile_all, offline_settings
-    from gridwire.manage import graph
+    from gridwire.manage.applications import graph
     from gridwire.model.files import read_manifests
 
     if paths:
         objects = read_manifests(paths, namespace or "default")
         topology = _choose(compile_all(objects, offline_settings(wires, catalogs)), application)
     elif application:
-        from gridwire.manage.applications import read_topology
+        from gridwire.manage.applications.reading import read_topology
 
         topology = connected(
             kubeconfig, context, lambda kube: read_topology(kube, namespace or kube.namespace, application)

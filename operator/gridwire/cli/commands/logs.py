@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 async def command(
     kube: "Client", namespace: str, application: str, target: str | None, follow: bool, tail: int | None
 ) -> None:
-    from gridwire.manage import guests
+    from gridwire.manage.guests import subresources
 
-    vmi = await guests.running_instance(kube, namespace, application, target)
-    async for chunk in guests.serial_log(kube, vmi, follow, tail):
+    vmi = await subresources.running_instance(kube, namespace, application, target)
+    async for chunk in subresources.serial_log(kube, vmi, follow, tail):
         sys.stdout.buffer.write(chunk)
         sys.stdout.buffer.flush()

@@ -13,7 +13,7 @@ from gridwire.model.files import read_manifests
 
 if TYPE_CHECKING:
     from gridwire.kube.client import Client
-    from gridwire.manage.preview import ApplicationPlan
+    from gridwire.manage.applications.preview import ApplicationPlan
 
 _COLOURS = {
     "delete": "red",
@@ -44,7 +44,7 @@ async def command(
     exit_code: bool,
     output: str | None,
 ) -> int:
-    from gridwire.manage.preview import plan_objects
+    from gridwire.manage.applications.preview import plan_objects
 
     if not (objects := read_manifests((*paths, *more_paths), namespace)):
         raise Invalid.at(Place("input"), "holds no Application, Assembly, ApplianceClass or Secret")

@@ -29,7 +29,7 @@ async def command(
     wait: bool,
     seconds: int,
 ) -> None:
-    from gridwire.manage.requests import reset, resettable
+    from gridwire.manage.applications.requests import reset, resettable
 
     volumes = await resettable(kube, namespace, application, target, names)
     if precious := [f"  {each.instance}/{each.name}\n" for each in volumes if not each.disposable]:

@@ -24,13 +24,15 @@ _TIMED_OUT = 124
 async def command(
     kube: "Client", namespace: str, application: str, target: str, operation: str, output: str | None
 ) -> int:
-    from gridwire.manage import guests
+    from gridwire.manage.guests import subresources
 
     results, code = [], 0
     try:
-        for instance, vmi in (await guests.running_instances(kube, namespace, application, target)).items():
+        for instance, vmi in (
+            await subresources.running_instances(kube, namespace, application, target)
+        ).items():
             progress(f"{instance}: running {operation}")
-            result = await guests.run_operation(kube, vmi, operation)
+            result = await subresources.run_operation(kube, vmi, operation)
             results.append(
                 {
                     "instance": instance,

@@ -10,6 +10,6 @@ _KINDS = ["Application", "Assembly", "ApplianceClass"]
 @click.command(help=f"{__doc__} Without a kind, it covers all three.")
 @click.argument("kind", type=click.Choice(_KINDS, case_sensitive=False), required=False)
 def command(kind: str | None) -> None:
-    from gridwire.manage.schemas import combined_schema, kind_schemas
+    from gridwire.manage.applications.schemas import combined_schema, kind_schemas
 
     echo_data(kind_schemas()[kind] if kind else combined_schema(), "json")

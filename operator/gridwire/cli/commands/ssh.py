@@ -34,17 +34,17 @@ async def command(
     import asyncio
 
     from gridwire.cli import terminal
-    from gridwire.manage import guests, ssh
-    from gridwire.manage.applications import read_application
+    from gridwire.manage.applications.reading import read_application
+    from gridwire.manage.guests import ssh, subresources
 
     access = (await read_application(kube, namespace, application))["spec"].get("ssh", {})
     if not (access.get("authorizedKeys") or access.get("sources")):
         raise GridwireError(
             f"Application {application} has no spec.ssh.authorizedKeys; add yours, or use `gridwire console`"
         )
-    vmi = await guests.running_instance(kube, namespace, application, target)
+    vmi = await subresources.running_instance(kube, namespace, application, target)
     if stdio:
-        async with guests.tunnel(kube, vmi, ssh.PORT) as socket:
+        async with subresources.tunnel(kube, vmi, ssh.PORT) as socket:
             await terminal.attach(socket)
         return 0
     options = [*(["-i", identity] if identity else []), *(["-t"] if tty else [])]

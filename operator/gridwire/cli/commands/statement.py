@@ -14,7 +14,7 @@ from gridwire.cli import completing
 from gridwire.cli.cluster import all_namespaces_option, on_cluster
 from gridwire.cli.output import columns, echo_data, printable
 from gridwire.errors import GridwireError
-from gridwire.manage.statement import PRICED, Grouping, Line, read_usage, statement
+from gridwire.manage.applications.statement import PRICED, Grouping, Line, read_usage, statement
 
 if TYPE_CHECKING:
     from gridwire.kube.client import Client

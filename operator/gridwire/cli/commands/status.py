@@ -29,7 +29,7 @@ async def command(
     output: str | None,
 ) -> None:
     from gridwire.cli.status_view import application_table, application_tree
-    from gridwire.manage.following import application_states
+    from gridwire.manage.applications.following import application_states
 
     if application and all_namespaces:
         raise click.UsageError("an Application is named within one namespace: use -n, not -A")

@@ -37,7 +37,7 @@ async def list_(
     kube: "Client", namespace: str, application: str | None, all_namespaces: bool, output: str | None
 ) -> None:
     """List volumes, also those of deleted Applications."""
-    from gridwire.manage.volumes import list_volumes
+    from gridwire.manage.volumes.inventory import list_volumes
 
     volumes = await list_volumes(kube, "" if all_namespaces else namespace, application)
     if output:
@@ -72,11 +72,11 @@ async def purge(
     kube: "Client", namespace: str, application: str, names: tuple[str, ...], everything: bool, yes: bool
 ) -> None:
     """Delete unused volumes for good, or accept that a Missing one is lost."""
-    from gridwire.manage import volumes
+    from gridwire.manage.volumes import inventory
 
     if everything == bool(names):
         raise click.UsageError("name volumes, or pass --all")
-    doomed = await volumes.prepare_purge(kube, namespace, application, names)
+    doomed = await inventory.prepare_purge(kube, namespace, application, names)
     lines = [f"volume {each.name} ({each.state}, claim {each.claim})" for each in doomed.volumes]
     lines += [f"{each['kind']} {each['metadata']['name']}" for each in doomed.records]
     if not lines:
@@ -84,7 +84,7 @@ async def purge(
         return
     listing = "".join(f"  {printable(line)}\n" for line in lines)
     confirm(f"Of {namespace}/{application}:\n{listing}Delete these for good?", yes)
-    await volumes.purge(kube, doomed, progress)
+    await inventory.purge(kube, doomed, progress)
     for line in lines:
         click.echo(f"purged {printable(line)}")
 
@@ -121,7 +121,7 @@ async def cp(
       gridwire volume cp site/. shop/content:/
       gridwire volume cp shop/orders:/dump.sql .
     """
-    from gridwire.manage import copying
+    from gridwire.manage.volumes import copying
 
     origin, goal = _ON_VOLUME.fullmatch(source), _ON_VOLUME.fullmatch(destination)
     if not (remote := origin or goal) or (origin and goal) or not (source and destination):
@@ -140,11 +140,11 @@ async def cp(
 @application_argument
 @on_cluster
 async def release(kube: "Client", namespace: str, application: str) -> None:
-    """Take back the volumes that a killed `volume cp` or `branch` had borrowed."""
-    from gridwire.manage.loans import release_all
+    """Unlock the volumes that a killed `volume cp` or `branch` left locked."""
+    from gridwire.manage.volumes.locks import release_all
 
     claims = await release_all(kube, namespace, application, progress)
     for claim in claims:
         click.echo(f"released the claim {claim}")
     if not claims:
-        progress(f"No volume of {application} is lent.")
+        progress(f"No volume of {application} is locked.")

@@ -14,7 +14,9 @@ from typing import IO
 from gridwire.compiler.names import disk_name
 from gridwire.compiler.topology import Instance
 from gridwire.kube.client import Client
-from gridwire.manage import archives, errands
+from gridwire.manage.guests import temporary
+from gridwire.manage.guests.temporary import temporary_application
+from gridwire.manage.volumes import archives
 from gridwire.manage.waiting import Progress
 from gridwire.manifests.guestconfig.plan import plan
 
@@ -42,7 +44,7 @@ class Scrub:
         return cls(plan(guest), {name: clones[name] for name in written})
 
     async def run(self, kube: Client, namespace: str, seconds: float, progress: Progress) -> None:
-        bare = await errands.bare_class(kube)
+        bare = await temporary.bare_class(kube)
         # A clone may have the UUID of the guest's own root, which its initramfs looks for on virtio disks alone.
         slots = {name: {"type": "placeholder", "bus": "scsi"} for name in self.claims}
         spec = {
@@ -55,11 +57,11 @@ tar --extract --directory /run/scrub --warning=no-timestamp
 sh /run/scrub/scrub.sh {join(map(disk_name, self.claims))}"""
         with tempfile.TemporaryDirectory() as folder:
             self._write_job(Path(folder))
-            async with errands.errand(
-                kube, namespace, errands.errand_name("scrub"), spec, seconds, progress
-            ) as errand:
-                await errand.until_running()
-                shell = await errand.shell()
+            async with temporary_application(
+                kube, namespace, temporary.unique_name("scrub"), spec, seconds, progress
+            ) as job:
+                await job.until_running()
+                shell = await job.shell()
 
                 def talk(stdin: IO[bytes], stdout: IO[bytes]) -> bytes:
                     archives.pack(Path(folder), ".", (0, 0), stdin)

@@ -1,4 +1,4 @@
-"""Copies files and folders to and from an application volume, through a guest that borrows it."""
+"""Copies files and folders to and from an application volume, through a guest that mounts it."""
 
 import contextlib
 import posixpath
@@ -10,13 +10,15 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from shlex import quote
-from typing import IO
+from typing import IO, NamedTuple
 
 from gridwire.compiler.names import Names, disk_name
 from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
-from gridwire.manage import archives, errands, loans, volumes
-from gridwire.manage.ssh import Shell
+from gridwire.manage.guests import temporary
+from gridwire.manage.guests.ssh import Shell
+from gridwire.manage.guests.temporary import temporary_application
+from gridwire.manage.volumes import archives, inventory, locks
 from gridwire.manage.waiting import Progress
 from gridwire.manifests import records
 from gridwire.model import kinds
@@ -43,6 +45,11 @@ class Place:
     path: str
 
 
+class Received(NamedTuple):
+    total_bytes: int
+    left_out: list[str]
+
+
 @dataclass(frozen=True, slots=True)
 class _Disk:
     claim: str
@@ -57,7 +64,7 @@ async def _find_disk(kube: Client, place: Place) -> _Disk:
     declared = application["spec"].get("volumes", {}) if application else {}
     if claim := declared.get(place.volume, {}).get("existingClaim"):
         return _Disk(claim, False)
-    volume = volumes.pick(await volumes.list_volumes(kube, namespace, name), name, place.volume)
+    volume = inventory.pick(await inventory.list_volumes(kube, namespace, name), name, place.volume)
     if volume.state in ("Missing", "Deleting"):
         raise GridwireError(f'volume "{volume.name}" is {volume.state}')
     if "/" in volume.name or " " in volume.name:
@@ -72,12 +79,12 @@ async def _find_disk(kube: Client, place: Place) -> _Disk:
 
 
 @contextlib.asynccontextmanager
-async def _borrowed(
+async def _attached(
     kube: Client, namespace: str, claim: str, to_write: bool, seconds: float, progress: Progress
 ) -> AsyncIterator[Shell]:
-    name = errands.errand_name("cp")
-    await loans.ensure_free(kube, namespace, claim, name, to_write)
-    bare = await errands.bare_class(kube)
+    name = temporary.unique_name("cp")
+    await locks.ensure_free(kube, namespace, claim, name, to_write)
+    bare = await temporary.bare_class(kube)
     slot = {_SLOT: {"type": "placeholder", "readOnly": not to_write}}
     spec = {
         "classes": {"copier": bare | {"volumes": bare["volumes"] | slot}},
@@ -85,13 +92,13 @@ async def _borrowed(
         "members": {"copier": {"class": "copier", "volumes": {_SLOT: _SLOT}}},
     }
     async with (
-        loans.lent(kube, namespace, claim, name, progress),
-        errands.errand(kube, namespace, name, spec, seconds, progress) as errand,
+        locks.locked(kube, namespace, claim, name, progress),
+        temporary_application(kube, namespace, name, spec, seconds, progress) as job,
     ):
-        await errand.until_running()
-        # One may have been powered on just before the loan. Nothing is mounted yet.
-        await loans.ensure_free(kube, namespace, claim, name, to_write)
-        yield await errand.shell()
+        await job.until_running()
+        # One may have been powered on just before the lock. Nothing is mounted yet.
+        await locks.ensure_free(kube, namespace, claim, name, to_write)
+        yield await job.shell()
 
 
 def _inside(path: str) -> str:
@@ -118,7 +125,7 @@ async def copy_in(
     formatting = (
         f'mkfs.{disk.new_filesystem} -q "$device"; new=yes' if disk.new_filesystem else _no_filesystem(place)
     )
-    async with _borrowed(kube, place.namespace, disk.claim, True, seconds, progress) as shell:
+    async with _attached(kube, place.namespace, disk.claim, True, seconds, progress) as shell:
         found = await shell.run(f"""{_FIND_DISK}
 if has_no_signature; then {formatting}; fi
 mount "$device" {_MOUNT}
@@ -127,7 +134,7 @@ resize2fs "$device" >/dev/null 2>&1 || true
 {_inside(place.path)}
 [ ! -d "$path" ] || echo ${{new:+new}} folder""")
         if disk.is_retained:
-            await volumes.mark_initialised(kube, place.namespace, place.application, {disk.claim}, True)
+            await inventory.mark_initialised(kube, place.namespace, place.application, {disk.claim}, True)
         if _means_contents(source):
             folder, name = place.path, "."
         elif "folder" in found or place.path.endswith("/"):
@@ -151,12 +158,12 @@ umount {_MOUNT}"""
 
 async def copy_out(
     kube: Client, place: Place, destination: str, seconds: float, progress: Progress
-) -> tuple[int, list[str]]:
-    """As `cp -a`. Returns the bytes received, and what was left out."""
+) -> Received:
+    """As `cp -a`."""
     disk, meter, local = await _find_disk(kube, place), _Meter(progress), Path(destination)
     if (local.is_dir() or destination.endswith("/")) and not _means_contents(place.path):  # noqa: ASYNC240
         local /= posixpath.basename(place.path.rstrip("/"))
-    async with _borrowed(kube, place.namespace, disk.claim, False, seconds, progress) as shell:
+    async with _attached(kube, place.namespace, disk.claim, False, seconds, progress) as shell:
         # A journal cannot be replayed on a read-only disk.
         found = await shell.run(f"""{_FIND_DISK}
 if has_no_signature; then {_no_filesystem(place)}; fi
@@ -175,7 +182,7 @@ fi""")
                 )
             else:
                 await _fetch_file(shell, place.path, local, meter)
-    return meter.total, left_out
+    return Received(meter.total, left_out)
 
 
 async def _fetch(shell: Shell, path: str, selection: str, folder: Path, meter: "_Meter") -> list[str]:

@@ -16,8 +16,8 @@ from gridwire.errors import GridwireError
 from gridwire.guest import protocol
 from gridwire.kube.client import Client, path_of
 from gridwire.kube.errors import ApiError, Forbidden, NotFound, Unauthorized
-from gridwire.manage import targets
-from gridwire.manage.applications import read_application, read_own
+from gridwire.manage.applications import targets
+from gridwire.manage.applications.reading import read_application, read_own
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Kind, Object
 from gridwire.model.objects import annotation

@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator
 
 from gridwire.kube.client import Client
 from gridwire.kube.errors import Expired, Unavailable, Unreachable
-from gridwire.manage.applications import list_applications, read_application
+from gridwire.manage.applications.reading import list_applications, read_application
 from gridwire.model import kinds
 from gridwire.model.kinds import Object
 

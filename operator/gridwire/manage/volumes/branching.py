@@ -11,10 +11,11 @@ from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
 from gridwire.kube.errors import NotFound
 from gridwire.kube.sources import DEFINING
-from gridwire.manage import loans, requests, targets
-from gridwire.manage.applications import read_topology
-from gridwire.manage.errands import errand_name
-from gridwire.manage.scrubbing import Scrub
+from gridwire.manage.applications import requests, targets
+from gridwire.manage.applications.reading import read_topology
+from gridwire.manage.guests.temporary import unique_name
+from gridwire.manage.volumes import locks
+from gridwire.manage.volumes.scrubbing import Scrub
 from gridwire.manage.waiting import Progress, until_clear
 from gridwire.model import kinds, labels
 from gridwire.model.base import Model
@@ -150,15 +151,15 @@ def _class(parent: Definition, name: str, version: str, images: Mapping[str, Obj
 
 async def make_branch(kube: Client, branch: Branch, create: bool, seconds: float, progress: Progress) -> None:
     """Only a guest that is off has consistent disks, so a running one is stopped and started again."""
-    namespace, borrower = branch.namespace, errand_name("branch")
+    namespace, holder = branch.namespace, unique_name("branch")
     created: list[Object] = []
     try:
         async with contextlib.AsyncExitStack() as stack:
             for claim in branch.written:
-                await stack.enter_async_context(loans.lent(kube, namespace, claim, borrower, progress))
+                await stack.enter_async_context(locks.locked(kube, namespace, claim, holder, progress))
             await stack.enter_async_context(_stopped(kube, branch, seconds, progress))
             for claim in branch.written:
-                await loans.ensure_free(kube, namespace, claim, borrower, to_write=False)
+                await locks.ensure_free(kube, namespace, claim, holder, to_write=False)
             try:
                 for image in branch.images:
                     created.append(await kube.create(kinds.DATA_VOLUME, namespace, image))

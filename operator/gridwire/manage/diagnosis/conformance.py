@@ -7,9 +7,11 @@ from shlex import quote
 
 from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
-from gridwire.manage import errands, requests
-from gridwire.manage.findings import Finding
-from gridwire.manage.ssh import Shell
+from gridwire.manage.applications import requests
+from gridwire.manage.diagnosis.findings import Finding
+from gridwire.manage.guests import temporary
+from gridwire.manage.guests.ssh import Shell
+from gridwire.manage.guests.temporary import temporary_application
 from gridwire.manage.waiting import Progress
 from gridwire.model import kinds
 from gridwire.model.kinds import Object
@@ -48,12 +50,12 @@ async def check_conformance(
     kube: Client, namespace: str, seconds: float, progress: Progress
 ) -> AsyncGenerator[Finding]:
     words = {name: secrets.token_hex(8) for name in _MEMBERS}
-    spec, name = _application(await errands.bare_class(kube), words), errands.errand_name("conformance")
-    async with errands.errand(kube, namespace, name, spec, seconds, progress) as errand:
+    spec, name = _application(await temporary.bare_class(kube), words), temporary.unique_name("conformance")
+    async with temporary_application(kube, namespace, name, spec, seconds, progress) as job:
         step = "boot"
         try:
-            await errand.until_running()
-            trial = _Trial(errand, words, *await asyncio.gather(*map(errand.shell, _MEMBERS)))
+            await job.until_running()
+            trial = _Trial(job, words, *await asyncio.gather(*map(job.shell, _MEMBERS)))
             yield Finding(step, "ok", "three guests booted and answer through the API server")
             for check in (
                 trial.wires,
@@ -81,9 +83,9 @@ _Outcome = tuple[bool, str, str]
 class _Trial:
     """Each check builds on those before it."""
 
-    def __init__(self, errand: errands.Errand, words: dict[str, str], *shells: Shell) -> None:
-        self._errand = errand
-        self._address = errand.kube, errand.namespace, errand.name
+    def __init__(self, job: temporary.TemporaryApplication, words: dict[str, str], *shells: Shell) -> None:
+        self._job = job
+        self._address = job.kube, job.namespace, job.name
         self._words = words
         self._server, self._left, self._right = shells
         self._mark = secrets.token_hex(8)
@@ -136,7 +138,7 @@ class _Trial:
         word = secrets.token_hex(8)
         edit = {"spec": {"members": {"server": {"properties": {"word": word}}}}}
         await kube.patch(kinds.APPLICATION, namespace, name, edit)
-        await self._errand.until_running()
+        await self._job.until_running()
         self._words["server"] = word
         return (
             await self._left.run(_fetch("out")) == word
@@ -146,10 +148,10 @@ class _Trial:
         )
 
     async def restart(self) -> _Outcome:
-        errand = self._errand
+        job = self._job
         request = await requests.restart(*self._address, "server")
-        await requests.until_met(*self._address, request, errand.seconds, errand.progress)
-        server = await errand.shell("server")
+        await requests.until_met(*self._address, request, job.seconds, job.progress)
+        server = await job.shell("server")
         marks, page = await asyncio.gather(
             server.run("cat /mark /srv/data/mark 2>/dev/null || true"), self._right.run(_fetch("out"))
         )

@@ -18,7 +18,7 @@ from gridwire.kube.client import Client
 from gridwire.kube.errors import Forbidden, KubeError
 from gridwire.kube.published import read_settings
 from gridwire.kube.sources import DEFINING, LiveSources
-from gridwire.manage.applications import list_applications, maker_of, read_observed
+from gridwire.manage.applications.reading import list_applications, maker_of, read_observed
 from gridwire.model import kinds
 from gridwire.model.faults import Faults, Invalid
 from gridwire.model.kinds import Object

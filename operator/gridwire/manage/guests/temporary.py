@@ -11,20 +11,20 @@ from gridwire.compiler.sources import SYSTEM_CATALOG
 from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
 from gridwire.kube.errors import NotFound
-from gridwire.manage import guests, ssh
-from gridwire.manage.applications import is_observed, read_application, read_own
+from gridwire.manage.applications.reading import is_observed, read_application, read_own
+from gridwire.manage.guests import ssh, subresources
 from gridwire.manage.waiting import Progress, until_clear, until_gone
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
 from gridwire.model.objects import condition
 
-ERRAND = f"{labels.GROUP}/errand"
+TEMPORARY = f"{labels.GROUP}/errand"
 """The label of such an Application. Its value is the job."""
 _BARE_CLASS = "linux"
 _CLEANUP_SECONDS = 300
 
 
-def errand_name(job: str) -> str:
+def unique_name(job: str) -> str:
     return f"gridwire-{job}-{secrets.token_hex(3)}"
 
 
@@ -45,7 +45,7 @@ async def bare_class(kube: Client) -> Object:
 
 
 @dataclass(frozen=True, slots=True)
-class Errand:
+class TemporaryApplication:
     kube: Client
     namespace: str
     name: str
@@ -67,13 +67,17 @@ class Errand:
 
     async def shell(self, target: str | None = None) -> ssh.Shell:
         """Once its SSH server answers, which may be a moment after the instance is ready."""
-        vmi = await guests.running_instance(self.kube, self.namespace, self.name, target)
+        vmi = await subresources.running_instance(self.kube, self.namespace, self.name, target)
 
         async def obstacle() -> str:
             try:
-                async with guests.tunnel(self.kube, vmi, ssh.PORT) as socket:
-                    return "" if await anext(guests.received(socket), b"") else "waiting for its SSH server"
-            except guests.NoAnswer as silence:
+                async with subresources.tunnel(self.kube, vmi, ssh.PORT) as socket:
+                    return (
+                        ""
+                        if await anext(subresources.received(socket), b"")
+                        else "waiting for its SSH server"
+                    )
+            except subresources.NoAnswer as silence:
                 return str(silence)
 
         await until_clear(obstacle, self.seconds, self.progress)
@@ -81,29 +85,29 @@ class Errand:
 
 
 @contextlib.asynccontextmanager
-async def errand(
+async def temporary_application(
     kube: Client, namespace: str, name: str, spec: Object, seconds: float, progress: Progress
-) -> AsyncIterator[Errand]:
+) -> AsyncIterator[TemporaryApplication]:
     ssh.program()
     with ssh.throwaway_key() as key:
         application = {
             "apiVersion": labels.API_VERSION,
             "kind": kinds.APPLICATION.name,
-            "metadata": {"name": name, "labels": {ERRAND: name.split("-")[1]}},
+            "metadata": {"name": name, "labels": {TEMPORARY: name.split("-")[1]}},
             "spec": spec | {"ssh": {"authorizedKeys": [key.public]}},
         }
         try:
             await kube.create(kinds.APPLICATION, namespace, application)
             progress(f"created the Application {name} for the job")
-            yield Errand(kube, namespace, name, key, seconds, progress)
+            yield TemporaryApplication(kube, namespace, name, key, seconds, progress)
         finally:
-            await remove_errand(kube, namespace, name, progress)
+            await remove_temporary(kube, namespace, name, progress)
 
 
-async def remove_errand(kube: Client, namespace: str, name: str, progress: Progress) -> None:
-    """Returns once its guests are off. It leaves alone an Application that is no errand."""
+async def remove_temporary(kube: Client, namespace: str, name: str, progress: Progress) -> None:
+    """Returns once its guests are off. It leaves alone an Application that is not temporary."""
     application = await kube.find(kinds.APPLICATION, namespace, name)
-    if application is None or ERRAND not in application["metadata"].get("labels", {}):
+    if application is None or TEMPORARY not in application["metadata"].get("labels", {}):
         return
     uid = application["metadata"]["uid"]
     with contextlib.suppress(NotFound):

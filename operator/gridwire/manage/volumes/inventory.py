@@ -12,7 +12,7 @@ from gridwire.compiler.names import Names
 from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
 from gridwire.kube.errors import Conflict, NotFound
-from gridwire.manage.applications import list_applications, maker_of
+from gridwire.manage.applications.reading import list_applications, maker_of
 from gridwire.manage.waiting import Progress, despite_conflicts, silently, until_gone
 from gridwire.manifests import records
 from gridwire.model import kinds, labels, units

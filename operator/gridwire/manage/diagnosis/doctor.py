@@ -12,7 +12,7 @@ from gridwire.compiler.sources import SYSTEM_CATALOG
 from gridwire.kube.client import LEASE, Client
 from gridwire.kube.errors import ApiError, Forbidden, KubeError, NotFound, Unavailable
 from gridwire.kube.published import read_settings
-from gridwire.manage.findings import Finding
+from gridwire.manage.diagnosis.findings import Finding
 from gridwire.model import kinds
 from gridwire.model.kinds import Kind, Object
 from gridwire.model.objects import annotation

@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
-from gridwire.manage import guests
+from gridwire.manage.guests import subresources
 from gridwire.model.kinds import Object
 
 T = TypeVar("T")
@@ -53,7 +53,7 @@ async def ssh_command(
         else:
             connection.set_result((reader, writer))
 
-    async def carry(socket: guests.Socket) -> None:
+    async def carry(socket: subresources.Socket) -> None:
         reader, writer = await connection
 
         async def write(data: bytes) -> None:
@@ -61,9 +61,9 @@ async def ssh_command(
             await writer.drain()
 
         with contextlib.closing(writer):
-            await guests.relay(socket, lambda: reader.read(guests.CHUNK_BYTES), write)
+            await subresources.relay(socket, lambda: reader.read(subresources.CHUNK_BYTES), write)
 
-    async with guests.tunnel(kube, vmi, PORT) as socket:
+    async with subresources.tunnel(kube, vmi, PORT) as socket:
         with contextlib.closing(await asyncio.start_server(accept, "127.0.0.1")) as listener:
             carrying, port = asyncio.create_task(carry(socket)), listener.sockets[0].getsockname()[1]
             try:
@@ -111,7 +111,7 @@ class Shell:
     key: Key
 
     async def run(self, script: str) -> str:
-        output = await self.converse(script, lambda _, stdout: stdout.read(guests.CHUNK_BYTES))
+        output = await self.converse(script, lambda _, stdout: stdout.read(subresources.CHUNK_BYTES))
         return output.decode(errors="replace").strip()
 
     async def converse(self, script: str, talk: Callable[[IO[bytes], IO[bytes]], T]) -> T:

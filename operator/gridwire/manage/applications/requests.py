@@ -6,8 +6,8 @@ from typing import Literal
 
 from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
-from gridwire.manage import targets
-from gridwire.manage.applications import is_observed, read_application, read_own
+from gridwire.manage.applications import targets
+from gridwire.manage.applications.reading import is_observed, read_application, read_own
 from gridwire.manage.waiting import Progress, despite_conflicts, silently, until_clear
 from gridwire.model import kinds, labels
 from gridwire.model.faults import suggestion

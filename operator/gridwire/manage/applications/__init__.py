@@ -1,0 +1,1 @@
+"""Reading, planning and operating Applications, and the classes that they may use."""

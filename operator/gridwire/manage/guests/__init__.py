@@ -1,0 +1,1 @@
+"""Reaching a guest, and running one for a single job."""

@@ -1,0 +1,1 @@
+"""Listing, purging, copying and cloning volumes."""
