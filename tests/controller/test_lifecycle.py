@@ -60,9 +60,8 @@ def test_start_stop_and_their_order(namespace):
     assert shop.uids(namespace, "pvc") == claims
     expected = {"Created", "PoweredOn", "Running", "PoweredOff", "Stopped"}
     namespace.wait(lambda: expected <= {event["reason"] for event in namespace.list("events")}, "the Events")
-    assert {event["involvedObject"]["uid"] for event in namespace.list("events")} == {
-        created["metadata"]["uid"]
-    }
+    ours = [event for event in namespace.list("events") if event["source"].get("component") == "gridwire"]
+    assert {event["involvedObject"]["uid"] for event in ours} == {created["metadata"]["uid"]}
     asyncio.run(check_every_status(namespace, created["metadata"]["resourceVersion"]))
 
 
@@ -164,7 +163,7 @@ def test_deletion_is_graceful_and_applying_again_finds_the_data(namespace, propa
     assert sorted(event["instance"] for event in namespace.power_events("off")) == shop.INSTANCES
     if propagation == "Background":
         assert_store_stopped_last(namespace)
-    namespace.wait(lambda: not namespace.list("vm") and len(namespace.list("dv")) == 1, "the children to go")
+    namespace.wait(lambda: not namespace.list("vm") and len(namespace.list("pvc")) == 2, "the children to go")
 
     namespace.apply(shop.MANIFEST)
     shop.wait_phase(namespace, "Running")

@@ -63,7 +63,8 @@ def test_a_stranger_is_never_touched_whatever_its_name_or_labels(namespace):
         kind, name = stranger["kind"], stranger["metadata"]["name"]
         namespace.wait(lambda name=name: name in shop.message(shop.wait_phase(namespace, "NameTaken")), name)
         assert namespace.get(kind, name) == stranger
-        assert namespace.list("vm") == []
+        # Everything needs the ledger, and nothing needs the Service.
+        assert len(namespace.list("vm")) == (0 if kind == "ConfigMap" else len(shop.INSTANCES))
         namespace.delete(kind, name)
     shop.wait_phase(namespace, "Running")
     namespace.delete("gwapp", "shop")

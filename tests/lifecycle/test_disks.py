@@ -25,7 +25,7 @@ def test_a_new_image_replaces_disposable_volumes_and_only_reports_the_others(app
     )
     assert (app.new_boots(), kept_uids(app)) == (["web.0", "web.1"], kept)
 
-    app.ask(labels.RECLONE, app.uids("dv")[KEPT[0]])
+    app.ask(labels.RECLONE, app.uids("pvc")[KEPT[0]])
     app.ns.wait_gone("pvc", KEPT[0])
     app.until("Running", lambda status: "volumes" not in status)
     assert (app.new_boots(), app.uids("pvc")["app-rows"]) == (["db.0"], kept[1])
@@ -84,7 +84,8 @@ def test_a_volume_grows_with_no_restart_and_never_shrinks(app):
     app.start()
     app.spec["volumes"]["rows"]["size"] = app.db["volumes"]["boot"]["size"] = "3Gi"
     app.change()
-    app.ns.wait(lambda: [size(name) for name in KEPT] == ["3Gi", "3Gi"])
+    # A file system keeps 6% of its claim.
+    app.ns.wait(lambda: [size(name) for name in KEPT] == ["3269Mi", "3269Mi"])
     app.spec["volumes"]["rows"]["size"] = "2Gi"
     app.change(holds=lambda status: 'volume "rows" stays at 3Gi: a claim cannot shrink' in status["notes"])
     assert app.new_boots() == []

@@ -27,7 +27,7 @@ def assign_addresses(placed: Mapping[End, Wire], context: Context) -> dict[str, 
             message = f'wires "{other.name}" and "{wire.name}" have the same former name'
             context.faults.add(wire.ends[0].group.place, message)
     known: Mapping[str, WireAddresses] = context.allocations.wires
-    if _goes_by_current_names(known, wires):
+    if not context.past.has_storage_paths and _goes_by_current_names(known, wires):
         known = _by_storage_path(known, wires, context.groups)
     _assign_subnets(
         {key: wire for key, wire in wires.items() if wire.kind in ("input", "peer")}, known, context

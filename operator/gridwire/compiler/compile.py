@@ -4,14 +4,14 @@ import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Set
 
 from gridwire.compiler import addresses, exposure, members, ordering, placement, storage, wiring
-from gridwire.compiler.context import Context, Scope
+from gridwire.compiler.context import NO_PAST, Context, Past, Scope
 from gridwire.compiler.flatten import UNKNOWN_VOLUME, flatten
 from gridwire.compiler.instances import Assembler
 from gridwire.compiler.library import Definition, definition_name
 from gridwire.compiler.names import Names, digest
 from gridwire.compiler.properties import random_secret
 from gridwire.compiler.sources import RevisionSources, Sources
-from gridwire.compiler.terminals import Patchboard
+from gridwire.compiler.terminals import TerminalPlan
 from gridwire.compiler.topology import Topology
 from gridwire.compiler.values import UNKNOWN
 from gridwire.model import kinds, limits
@@ -21,7 +21,7 @@ from gridwire.model.faults import Invalid, Place
 from gridwire.model.kinds import Object
 from gridwire.model.ledger import Allocations
 from gridwire.model.parsing import parse
-from gridwire.model.revision import SWITCHES, Address, Provider, Revision, StoredDefinition
+from gridwire.model.revision import SWITCHES, Address, Revision, StoredDefinition
 from gridwire.model.settings import Settings
 
 SALT_KEY = "_salt"
@@ -41,14 +41,13 @@ def compile_application(
     allocations: Allocations | None = None,
     generated: Mapping[str, str] | None = None,
     generate: Callable[[], str] = placeholder,
-    kept: Set[str] = frozenset(),
-    providers: Mapping[str, Provider] | None = None,
+    past: Past = NO_PAST,
 ) -> Topology:
-    """Raises Invalid with every fault that can be found. `kept` names the claims that may hold data."""
+    """Raises Invalid with every fault that can be found."""
     names = Names(application["metadata"]["namespace"], application["metadata"]["name"])
     place = Place(f"Application/{names.application}", "spec")
     before = allocations or Allocations()
-    context = Context(names, sources, settings, before, generated or {}, generate, providers)
+    context = Context(names, sources, settings, before, generated or {}, generate, past)
     spec = parse(ApplicationSpec, application.get("spec"), place)
     _check_application(spec, place, context)
 
@@ -65,8 +64,8 @@ def compile_application(
     context.faults.raise_any()
 
     groups = sorted(context.groups, key=lambda group: group.level)
-    claims = storage.Claims(spec.volumes, kept, context)
-    assembler = Assembler(spec, endpoints, Patchboard(placed, waits, context), claims, context)
+    claims = storage.Claims(spec.volumes, context)
+    assembler = Assembler(spec, endpoints, TerminalPlan(placed, waits, context), claims, context)
     instances = tuple(instance for group in groups for instance in assembler.instances(group))
     claims.add_unused()
     context.faults.raise_any()
@@ -121,7 +120,7 @@ def compile_revision(
     settings: Settings,
     allocations: Allocations,
     generated: Mapping[str, str],
-    kept: Set[str],
+    past: Past,
 ) -> Topology:
     """With the versions and disks that it had, and today's addresses, replica counts and resets."""
     application = {
@@ -138,8 +137,7 @@ def compile_revision(
         allocations.model_copy(update=own),
         generated,
         random_secret,
-        kept,
-        revision.providers,
+        past._replace(providers=revision.providers),
     )
     pins = allocations.pins | topology.allocations.pins
     return dataclasses.replace(topology, allocations=topology.allocations.model_copy(update={"pins": pins}))

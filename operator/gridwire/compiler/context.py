@@ -1,9 +1,9 @@
 """What the steps of one compilation share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from gridwire.compiler.former_names import StoragePaths
 from gridwire.compiler.library import Definition
@@ -44,6 +44,20 @@ class Scope:
         return self.stack[-1] if self.stack else None
 
 
+class Past(NamedTuple):
+    """What only a cluster can say, beside the ledger's allocations."""
+
+    kept: Set[str] = frozenset()
+    """The claims that may hold data."""
+    has_storage_paths: bool = False
+    """The ledger is known to go by storage paths, and not by names as in the first release."""
+    providers: Mapping[str, Provider] = {}
+    """Those of a stored revision."""
+
+
+NO_PAST = Past()
+
+
 class Context:
     def __init__(
         self,
@@ -53,7 +67,7 @@ class Context:
         allocations: Allocations,
         generated: Mapping[str, str],
         generate: Callable[[], str],
-        providers: Mapping[str, Provider] | None = None,
+        past: Past = NO_PAST,
     ) -> None:
         self.names = names
         self.sources = sources
@@ -63,8 +77,9 @@ class Context:
         self.resolver = Resolver(names.namespace, sources, settings, self.faults, allocations.pins)
         self.binder = Binder(names.namespace, sources, self.faults, generated, generate)
         self.storage_paths = StoragePaths(self.faults)
-        self.providers = dict(providers or {})
-        """Other Applications' shared services, once found. A stored revision brings its own."""
+        self.past = past
+        self.providers = dict(past.providers)
+        """Other Applications' shared services, once found."""
         self.groups: list[Group] = []
         self.links: dict[End, Link] = {}
         self.settled: set[End] = set()

@@ -9,7 +9,7 @@ from gridwire.compiler.context import Context
 from gridwire.compiler.guest import Forward, Guest, GuestProperty, Mount
 from gridwire.compiler.guest_files import FileMaker
 from gridwire.compiler.storage import Claims
-from gridwire.compiler.terminals import Patchboard
+from gridwire.compiler.terminals import TerminalPlan
 from gridwire.compiler.topology import Disk, Endpoint, Group, Instance
 from gridwire.compiler.values import as_text
 from gridwire.model import limits
@@ -31,12 +31,12 @@ class Assembler:
         self,
         spec: ApplicationSpec,
         endpoints: Sequence[Endpoint],
-        patchboard: Patchboard,
+        terminal_plan: TerminalPlan,
         claims: Claims,
         context: Context,
     ) -> None:
         self._spec = spec
-        self._patchboard = patchboard
+        self._terminal_plan = terminal_plan
         self._claims = claims
         self._context = context
         self._config_bytes = 0
@@ -64,7 +64,7 @@ class Assembler:
         common_bytes = _common_bytes(group, properties, keys)
         for index, name in enumerate(group.instances):
             vm_name, first_name = context.names.of(name), group.first_known_as(name)
-            terminals = self._patchboard.terminals(group, name)
+            terminals = self._terminal_plan.terminals(group, name)
             disks = self._claims.disks(group, index)
             token = str(context.binder.generated_value(TOKEN_KEY).data) if spec.operations else ""
             guest = Guest(
@@ -97,7 +97,7 @@ class Assembler:
             uuid = (identity.uuid or context.names.uuid(first_name, "uuid")).lower()
             serial = identity.serial or context.names.uuid(first_name, "serial")
             yield Instance(
-                name, vm_name, group, guest, self._patchboard.nics(group, name), disks, uuid, serial
+                name, vm_name, group, guest, self._terminal_plan.nics(group, name), disks, uuid, serial
             )
 
     def _mounts(self, group: Group, disks: Sequence[Disk]) -> Iterator[Mount]:

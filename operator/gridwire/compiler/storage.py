@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from gridwire.compiler import checks, names
@@ -80,9 +80,9 @@ def _check_users(
 class Claims:
     """Decides which claim each volume is. A name that has held data never comes to stand for other content."""
 
-    def __init__(self, volumes: Mapping[str, ApplicationVolume], kept: Set[str], context: Context) -> None:
+    def __init__(self, volumes: Mapping[str, ApplicationVolume], context: Context) -> None:
         self._volumes = volumes
-        self._kept = kept
+        self._kept = context.past.kept
         self._context = context
         self._names = context.names
         self._spans_nodes = context.settings.wires == "ovn"

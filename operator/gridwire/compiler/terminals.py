@@ -12,7 +12,7 @@ from gridwire.compiler.wiring import mtu_to_set
 _REMOTES = IPv4Address("169.254.100.1")
 
 
-class Patchboard:
+class TerminalPlan:
     def __init__(self, placed: Mapping[End, Wire], waits: Set[End], context: Context) -> None:
         self._placed = placed
         self._waits = waits

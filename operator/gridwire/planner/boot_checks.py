@@ -69,7 +69,7 @@ class BootChecks:
             elif self._surroundings.lacks_claim(name):
                 yield Reason(Cause.CLAIM_ABSENT, self._volume(name), name)
             elif volume := self._surroundings.volume(name):
-                yield from filter(None, [storage.unavailability(self._volume(name), volume)])
+                yield from filter(None, [storage.unavailability(self._volume(name), volume, self._facts)])
         yield from self._in_use(self.users.outside_rivals(vm, claims, new))
         if machine:
             yield from preflight.attachments(machine, self._surroundings)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, field
 
 from gridwire.compiler.compile import compile_application, compile_revision
+from gridwire.compiler.context import Past
 from gridwire.compiler.library import Definition
 from gridwire.compiler.names import digest
 from gridwire.compiler.properties import random_secret
@@ -166,11 +167,18 @@ def desire(
     inventory = Inventory(observed)
     kept = {name for name, volume in volumes_of(inventory).items() if volume.is_kept}
     kept.update(past.ledger.initialised if past.ledger else ())
+    cluster = Past(kept, has_storage_paths=bool(past.ledger and past.ledger.rollout))
     newest, invalid = None, None
     try:
         newest = Compiled.of(
             compile_application(
-                observed.application, sources, settings, past.allocations, past.generated, random_secret, kept
+                observed.application,
+                sources,
+                settings,
+                past.allocations,
+                past.generated,
+                random_secret,
+                cluster,
             )
         )
     except Invalid as faults:
@@ -184,7 +192,7 @@ def desire(
         if not stored[each.digest] and (revision := each.read()):
             with contextlib.suppress(Invalid):
                 topology = compile_revision(
-                    revision, inventory.names, settings, past.allocations, past.generated, kept
+                    revision, inventory.names, settings, past.allocations, past.generated, cluster
                 )
                 if not topology.waiting:
                     stored[each.digest] = Compiled.of(topology, _withdrawn(revision, sources))

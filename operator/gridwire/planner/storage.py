@@ -58,7 +58,12 @@ def bind(
     sizes = _guest_sizes(views)
     for claim in claims.values():
         volume = facts.volumes.get(claim.name)
-        if reason := _unusable(claim, volume, initialised, withdrawn):
+        reason = (
+            unavailability(claim.volume, volume, facts)
+            if volume
+            else _unmakeable(claim, initialised, withdrawn)
+        )
+        if reason:
             unusable[claim.name] = reason
         if claim.role == "existing":
             actions += keep(volume)
@@ -108,11 +113,7 @@ def _initialised(
     return {*still_named, *used.intersection(kept)}
 
 
-def _unusable(
-    claim: Claim, volume: Volume | None, initialised: Set[str], withdrawn: Set[tuple[str, str]]
-) -> Reason | None:
-    if volume:
-        return unavailability(claim.volume, volume)
+def _unmakeable(claim: Claim, initialised: Set[str], withdrawn: Set[tuple[str, str]]) -> Reason | None:
     if claim.name in initialised:
         return Reason(Cause.VOLUME_MISSING, claim.volume, claim.name)
     source = claim.source.pvc.name if claim.source and claim.source.pvc else ""
@@ -121,10 +122,11 @@ def _unusable(
     return None
 
 
-def unavailability(name: str, volume: Volume) -> Reason | None:
+def unavailability(name: str, volume: Volume, facts: Facts) -> Reason | None:
     if volume.is_deleting:
         return Reason(Cause.VOLUME_DELETING, name)
-    return Reason(Cause.VOLUME_LOCKED, name, volume.locked_by) if volume.locked_by else None
+    is_locked = volume.locked_by not in ("", facts.inventory.names.application)
+    return Reason(Cause.VOLUME_LOCKED, name, volume.locked_by) if is_locked else None
 
 
 def unreadiness(claim: Claim, facts: Facts) -> Reason | None:

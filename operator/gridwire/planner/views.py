@@ -15,6 +15,8 @@ from gridwire.planner.desired import Compiled
 from gridwire.planner.facts import Facts, Vm, Vmi
 from gridwire.planner.revisions import Revisions
 
+RESET = "a reset was requested"
+
 
 class Difference(NamedTuple):
     """Between an instance and one rendering of it."""
@@ -238,5 +240,5 @@ def _request(vmi: Vmi, facts: Facts, restarts: Mapping[str, str], has_new_disk: 
         return "a restart was requested"
     volumes = (facts.volumes.get(claim) for claim in vmi.booted.claims) if has_new_disk else ()
     if any(each and each.uids & requests.reclone for each in volumes):
-        return "a reset was requested"
+        return RESET
     return restarts.get(vmi.uid, "")

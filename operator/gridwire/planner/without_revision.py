@@ -52,7 +52,7 @@ def drive(
     unusable = {
         name: reason
         for name, each in facts.volumes.items()
-        if (reason := storage.unavailability(each.volume, each))
+        if (reason := storage.unavailability(each.volume, each, facts))
     }
     checks = BootChecks(facts, storage.Storage({}, (), unusable, frozenset(), (), ()), surroundings)
     instances = []
