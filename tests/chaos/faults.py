@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 import os
 import random
 import signal
@@ -23,8 +24,26 @@ WEIGHTS = {
     "restore_application": 3,
     "restore_everything": 3,
     "restart_api_server": 2,
+    "refuse_writes": 10,
+    "mutate_machines": 6,
+    "edit_badly": 6,
+    "await_approval": 6,
+    "let_a_stranger_in": 4,
 }
-_WRITES_IN = {"create": 36, "rollout": 20, "rotate": 20, "scale": 8, "power": 8, "delete": 5}
+_WRITES_IN = {
+    "create": 36,
+    "rollout": 20,
+    "revert": 20,
+    "restart": 3,
+    "rotate": 20,
+    "scale": 8,
+    "power": 8,
+    "delete": 5,
+}
+_NEED_THE_SHOP = (
+    *("delete_unwatched", "restore_application", "restore_everything"),
+    *("edit_badly", "await_approval", "let_a_stranger_in"),
+)
 _FLAGS = ("--lease-seconds", "2", "--watch-seconds", "20")
 # The order of Velero, which brings the Application back before its disks and machines.
 _RESTORE_ORDER = [
@@ -57,11 +76,7 @@ class Chaos:
     def run(self, fault=None, change=None):
         """One fault during one change, each random unless given, and then every invariant."""
         fault = fault or self.random.choices(list(WEIGHTS), list(WEIGHTS.values()))[0]
-        if not self.world.exists and fault in (
-            "delete_unwatched",
-            "restore_application",
-            "restore_everything",
-        ):
+        if not self.world.exists and fault in _NEED_THE_SHOP:
             self.world.create()
             self.world.check()
         change = change or self.random.choice(self.world.possible_changes())
@@ -124,6 +139,90 @@ class Chaos:
         self.leader.proxy.after = injector([500, 504])
         getattr(self.world, change)()
         assert struck.wait(60)
+
+    def refuse_writes(self, change):
+        """A policy forbids one kind of object for a while."""
+        plural, refusals = self.random.choice(["configmaps", "secrets", "virtualmachines", "datavolumes"]), []
+
+        def refuse(method, path):
+            if method != "GET" and f"/{plural}" in path and len(refusals) < 6:
+                refusals.append(path)
+                return 403
+            return None
+
+        self.leader.proxy.before = refuse
+        getattr(self.world, change)()
+
+    def mutate_machines(self, change):
+        def add_a_toleration(path, body):
+            obj = json.loads(body or "{}")
+            if obj.get("kind") == "VirtualMachine":
+                spec = obj["spec"]["template"]["spec"]
+                spec["tolerations"] = [{"key": "added", "operator": "Exists"}]
+                spec["domain"]["resources"]["requests"]["cpu"] = "11m"
+                return json.dumps(obj)
+            return body
+
+        self.leader.proxy.mutates = add_a_toleration
+        getattr(self.world, change)()
+
+    def edit_badly(self, change):
+        """A machine is lost while the spec is invalid, under an operator that has never seen a valid one."""
+        self.namespace.patch("gwapp", "shop", {"spec": {"members": {"typo": {"class": "no-such-class"}}}})
+        shop.wait_phase(self.namespace, "Invalid")
+        self.leader.process.kill()
+        lost = self.random.choice(shop.children(self.namespace, "virtualmachines"))["metadata"]
+        self.namespace.delete("vm", lost["name"])
+        self.world.causes[lost["annotations"][labels.INSTANCE]] += self.world.is_running
+        self.leader.start()
+        self.namespace.wait(
+            lambda: self.namespace.get("vm", lost["name"])["metadata"]["uid"] != lost["uid"], "repair"
+        )
+        self.namespace.patch("gwapp", "shop", {"spec": {"members": {"typo": None}}})
+        self.world.check()
+        getattr(self.world, change)()
+
+    def await_approval(self, change):
+        def specs():
+            return [vm["spec"] for vm in self.namespace.list("vm")]
+
+        before = specs()
+        self.namespace.patch("gwapp", "shop", {"spec": {"updatePolicy": "Manual"}})
+        self.world.rollout()
+        self.namespace.wait(
+            lambda: self.namespace.get("gwapp", "shop")["status"]["awaitsApproval"], "the gate"
+        )
+        revision = self.namespace.get("gwapp", "shop")["status"]["revision"]
+        self.leader.process.kill()
+        assert specs() == before, "an edit went through unapproved"
+        self.namespace.patch("gwapp", "shop", {"metadata": {"annotations": {labels.APPROVED: revision}}})
+        self.leader.start()
+        self.namespace.wait(
+            lambda: "awaitsApproval" not in self.namespace.get("gwapp", "shop")["status"], "approval"
+        )
+        self.world.check()
+        self.namespace.patch("gwapp", "shop", {"spec": {"updatePolicy": None}})
+        getattr(self.world, change)()
+
+    def let_a_stranger_in(self, change):
+        """It takes the database's disk while the shop is off."""
+        if self.world.is_running:
+            self.world.power()
+            self.world.check()
+        disk = {"name": "a", "disk": {"bus": "virtio"}}
+        domain = {"memory": {"guest": "64Mi"}, "devices": {"disks": [disk]}}
+        spec = {
+            "domain": domain,
+            "volumes": [{"name": "a", "persistentVolumeClaim": {"claimName": "shop-orders"}}],
+        }
+        head = {"apiVersion": "kubevirt.io/v1", "kind": "VirtualMachine", "metadata": {"name": "stranger"}}
+        self.namespace.apply(head | {"spec": {"runStrategy": "Always", "template": {"spec": spec}}})
+        self.world.power()
+        self.namespace.wait(lambda: "waits for stranger" in shop.message(self.namespace.get("gwapp", "shop")))
+        assert self.namespace.get("vm", "shop-store-0")["spec"]["runStrategy"] == "Halted"
+        self.namespace.delete("vm", "stranger")
+        self.world.check()
+        getattr(self.world, change)()
 
     def delete_unwatched(self, change):
         self.leader.proxy.go_down()

@@ -12,7 +12,7 @@ from gridwire.kube.credentials import Credentials
 from gridwire.sandbox.layout import free_port
 
 _PASSED_HEADERS = ("Accept", "Authorization", "Content-Type")
-_REASONS = {409: "Conflict", 410: "Expired", 429: "TooManyRequests"}
+_REASONS = {403: "Forbidden", 409: "Conflict", 410: "Expired", 429: "TooManyRequests"}
 
 
 def _status(code):
@@ -49,6 +49,8 @@ class Proxy:
 
     def behave(self):
         self.before = self.after = lambda method, path: None
+        self.mutates = lambda path, body: body
+        """Plays a mutating webhook."""
         self.is_down = False
         self.stalled = ()
         """Watches of these plurals stay open and deliver nothing until this is emptied."""
@@ -107,7 +109,7 @@ class Proxy:
         return self._session.request(request.method, request.rel_url, data=body or None, headers=headers)
 
     async def _relay(self, request):
-        body = await request.content.read()
+        body = self.mutates(request.path, await request.content.read())
         if code := self.before(request.method, request.path):
             return web.json_response(_status(code), status=code)
         if request.method != "GET" and "/leases" not in request.path:

@@ -19,6 +19,11 @@ SCRIPT = [
     ("restore_application", "rotate"),
     ("restore_everything", "scale"),
     ("restart_api_server", "rollout"),
+    ("refuse_writes", "revert"),
+    ("mutate_machines", "rollout"),
+    ("edit_badly", "restart"),
+    ("await_approval", "scale"),
+    ("let_a_stranger_in", "power"),
 ]
 
 

@@ -29,6 +29,8 @@ class World:
         self._identities = {}
         self._generated = None
         self._edits = 0
+        self._title_before = "title-before."
+        self._restarted = None
         namespace.apply(*(obj for name, obj in shop.objects().items() if name != "shop"))
 
     @property
@@ -43,7 +45,7 @@ class World:
         if not self.exists:
             return ["create"]
         return (
-            ["rollout", "rotate", "scale", "rollout", "scale", "power", "delete"]
+            ["rollout", "rotate", "scale", "revert", "restart", "scale", "power", "delete"]
             if self.is_running
             else ["power"]
         )
@@ -55,9 +57,23 @@ class World:
 
     def rollout(self):
         self._edits += 1
-        self.title = f"title-{self._edits}."
+        self._retitle(f"title-{self._edits}.")
+
+    def revert(self):
+        self._retitle(self._title_before)
+
+    def _retitle(self, title):
+        self._title_before, self.title = self.title, title
         self.causes.update(self.web)
         self._apply()
+
+    def restart(self):
+        vmi = self.random.choice(shop.children(self.namespace, "virtualmachineinstances"))
+        self.causes[shop.instance_of(vmi)] += 1
+        self._restarted = vmi["metadata"]["uid"]
+        self.namespace.patch(
+            "gwapp", "shop", {"metadata": {"annotations": {labels.RESTART: self._restarted}}}
+        )
 
     def rotate(self):
         self._edits += 1
@@ -109,6 +125,7 @@ class World:
         contents = self._contents(found)
         for vmi in found["virtualmachineinstances"]:
             assert condition(vmi, "Ready")["status"] == "True"
+            assert vmi["metadata"]["uid"] != self._restarted
             booted_with = _config_of(vmi["spec"], contents)
             if shop.instance_of(vmi) in self.web:
                 assert self.title in booted_with and self.key in booted_with, shop.instance_of(vmi)
@@ -123,7 +140,8 @@ class World:
 
         assert instances("virtualmachines") == self.instances
         assert instances("virtualmachineinstances") == (self.instances if self.is_running else [])
-        assert instances("datavolumes") == (self.instances or ["store.0"])
+        assert instances("persistentvolumeclaims") == (self.instances or ["store.0"])
+        assert instances("datavolumes") == [each for each in self.instances if each != "store.0"]
         configs = [
             each for each in found["configmaps"] if labels.CONFIG_REVISION in each["metadata"]["annotations"]
         ]
@@ -157,7 +175,7 @@ class World:
 
     def _check_boots(self):
         boots = shop.boots(self.namespace)
-        needless = Counter(boots[self._boots_checked :]) - self.causes
+        needless = Counter(filter(None, boots[self._boots_checked :])) - self.causes
         assert not needless, f"restarted without cause: {dict(needless)}"
         self._boots_checked, self.causes = len(boots), Counter()
 

@@ -4,8 +4,7 @@ import functools
 from collections.abc import Set
 
 from gridwire.compiler.names import digest
-from gridwire.manifests import configs
-from gridwire.manifests.guestconfig import kit_digest
+from gridwire.manifests import configs, guestconfig
 from gridwire.manifests.machines import HALTED, Machine, merged
 from gridwire.model import labels
 from gridwire.model.kinds import Object
@@ -100,7 +99,7 @@ def live_config(
             actions += writes.ensure(inventory, objects()[kind])
         elif change and not is_current:
             actions += writes.ensure(inventory, objects()[kind], *change)
-        elif boots and (found.kit != kit_digest() or not is_current):
+        elif boots and (found.kit != guestconfig.kit_digest() or not is_current):
             actions += writes.ensure(inventory, objects()[kind], "update", "it boots with the current kit")
         elif is_current and annotation(live, labels.DIGEST) != digest(live.get("data", {})):
             actions += writes.ensure(inventory, objects()[kind], "update", "it was edited")

@@ -1,13 +1,13 @@
 """Show what applying manifests would create, restart, keep or delete."""
 
-from collections import Counter
 from typing import TYPE_CHECKING
 
 import click
 
 from gridwire.cli.cluster import on_cluster
 from gridwire.cli.offline import manifest_paths
-from gridwire.cli.output import columns, echo_data, format_option, progress
+from gridwire.cli.output import echo_data, format_option, progress
+from gridwire.cli.plan_view import echo_faults, plans_text
 from gridwire.model.faults import Invalid, Place
 from gridwire.model.files import read_manifests
 
@@ -15,19 +15,6 @@ if TYPE_CHECKING:
     from gridwire.kube.client import Client
     from gridwire.manage.applications.preview import ApplicationPlan
 
-_COLOURS = {
-    "delete": "red",
-    "missing": "red",
-    "restart": "yellow",
-    "stop": "yellow",
-    "outdated": "yellow",
-    "retain": "cyan",
-    "live": "green",
-    "update": "green",
-    "start": "green",
-    "create": "green",
-}
-"""The costliest effects come first."""
 _CHANGES_EXIT_CODE = 3
 
 
@@ -52,15 +39,10 @@ async def command(
     if output:
         echo_data({"applications": [_as_data(each) for each in plans]}, output)
     elif plans:
-        click.echo("\n\n".join(map(_as_text, plans)))
+        click.echo(plans_text(plans))
     else:
         progress("No Application uses these objects.")
-    for plan in plans:
-        for fault in plan.faults:
-            click.echo(
-                fault if fault.startswith("Application/") else f"Application/{plan.name}: {fault}", err=True
-            )
-    if any(plan.faults for plan in plans):
+    if echo_faults(plans):
         return 1
     acts = any(change.effect not in ("retain", "outdated") for plan in plans for change in plan.changes)
     return _CHANGES_EXIT_CODE if exit_code and acts else 0
@@ -69,20 +51,3 @@ async def command(
 def _as_data(plan: "ApplicationPlan") -> dict[str, object]:
     fields = ("namespace", "name", "changes", "notes", "faults")
     return {field: getattr(plan, field) for field in fields} | {"new": plan.is_new}
-
-
-def _as_text(plan: "ApplicationPlan") -> str:
-    changes = sorted(
-        plan.changes, key=lambda each: (list(_COLOURS).index(each.effect), each.kind != "Instance")
-    )
-    counts = ", ".join(
-        f"{count} {effect}" for effect, count in Counter(each.effect for each in changes).items()
-    )
-    verdict = "refused, so nothing would change" if plan.faults else counts or "no changes"
-    rows = [
-        [click.style(each.effect, fg=_COLOURS[each.effect]), each.kind, each.name, each.reason]
-        for each in changes
-    ]
-    head = f"Application {plan.namespace}/{plan.name}{' (new)' if plan.is_new else ''}: {verdict}"
-    details = (*columns(rows), *(f"note: {note}" for note in plan.notes))
-    return "\n".join([click.style(head, bold=True), *(f"  {line}" for line in details)])

@@ -235,6 +235,22 @@ async def until_met(
     await until_clear(obstacle, seconds, progress)
 
 
+async def until_rolled_out(
+    kube: Client, namespace: str, name: str, seconds: float, progress: Progress
+) -> None:
+    """Or until the edit waits for approval. A halted rollout may be the one that the edit corrects."""
+
+    async def obstacle() -> str:
+        application = await read_application(kube, namespace, name)
+        if not is_observed(application):
+            return "waiting for the operator"
+        status = application["status"]
+        is_over = status.get("awaitsApproval") or status["phase"] in ("Running", "Stopped", "Suspended")
+        return "" if is_over else str(condition(application, "Ready")["message"])
+
+    await until_clear(obstacle, seconds, progress)
+
+
 def _lacks(fleet: Fleet, instance: str, goal: str, is_unreplaced: bool) -> str:
     status, state = fleet.statuses.get(instance, {}), fleet.state(instance)
     is_on = instance in fleet.vmis
