@@ -17,6 +17,11 @@ from gridwire.planner.reasons import Cause, Reason
 _NOT_OURS = f"!{labels.APPLICATION}"
 _UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 _LAUNCHER_PREFIX = "virt-launcher-"
+_OBSTACLES = {
+    *("SyncFailed", "FailedCreate", "FailedScheduling", "FailedCreatePodSandBox", "Failed", "Evicted"),
+    *("FailedMount", "FailedMapVolume", "FailedAttachVolume", "ProvisioningFailed", "CloneSourceInUse"),
+}
+"""The reasons of Events that keep a guest from starting. CDI warns of much that does not."""
 
 
 class Unreadable(Exception):
@@ -189,8 +194,7 @@ class Surroundings:
                 each.get("message", ""),
             )
             for each in events
-            if _concerns(each["involvedObject"], vm, claims)
-            and each.get("reason") not in ("Unhealthy", "Stopped")
+            if _concerns(each["involvedObject"], vm, claims) and each.get("reason") in _OBSTACLES
         ]
         time, message = max(said, default=(0, ""))
         return str(message) if time >= since else ""

@@ -2,7 +2,6 @@
 
 import asyncio
 import copy
-import functools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -156,19 +155,37 @@ async def _as_it_was(kube: Client, stored: Object, namespace: str) -> Object | N
 
 async def roll_back(kube: Client, objects: Sequence[Object]) -> None:
     """Refuses if the spec of any has been edited since it was planned. Each is tried before any is written."""
-    for is_trial in (True, False):
+    *definitions, application = objects
+    for obj in objects:
+        await _write(kube, obj, is_trial=True)
+    if not definitions or application["spec"].get("suspend"):
         for obj in objects:
-            await despite_conflicts(functools.partial(_write, kube, obj, is_trial))
-
-
-async def _write(kube: Client, obj: Object, is_trial: bool) -> None:
-    kind, metadata = kinds.BY_NAME[obj["kind"]], obj["metadata"]
-    if "uid" not in metadata:
-        await kube.create(kind, metadata["namespace"], obj, dry_run=is_trial)
+            await _write(kube, obj)
         return
-    live = await kube.get(kind, metadata["namespace"], metadata["name"])
-    if any(live["metadata"][key] != metadata[key] for key in ("uid", "generation")):
-        raise GridwireError(
-            f"{kind.name} {metadata['name']} has been edited since the plan was made; try again"
+    # Otherwise the old classes with the new spec would roll out, as a revision that never was.
+    await _write(kube, application | {"spec": application["spec"] | {"suspend": True}})
+    try:
+        for obj in definitions:
+            await _write(kube, obj)
+    finally:
+        address = application["metadata"]["namespace"], application["metadata"]["name"]
+        await kube.patch(
+            kinds.APPLICATION, *address, {"spec": {"suspend": application["spec"].get("suspend")}}
         )
-    await kube.replace(kind, metadata["namespace"], live | {"spec": obj["spec"]}, dry_run=is_trial)
+
+
+async def _write(kube: Client, obj: Object, is_trial: bool = False) -> None:
+    kind, metadata = kinds.BY_NAME[obj["kind"]], obj["metadata"]
+
+    async def replace() -> None:
+        live = await kube.get(kind, metadata["namespace"], metadata["name"])
+        if any(live["metadata"][key] != metadata[key] for key in ("uid", "generation")):
+            raise GridwireError(
+                f"{kind.name} {metadata['name']} has been edited since the plan was made; try again"
+            )
+        await kube.replace(kind, metadata["namespace"], live | {"spec": obj["spec"]}, dry_run=is_trial)
+
+    if "uid" in metadata:
+        await despite_conflicts(replace)
+    else:
+        await kube.create(kind, metadata["namespace"], obj, dry_run=is_trial)
