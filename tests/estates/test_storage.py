@@ -31,8 +31,12 @@ def storage(guest_cluster):
 
 
 def mounts(storage, instance):
-    lines = storage.shell(instance, "grep ' /srv/' /proc/mounts").splitlines()
+    lines = storage.shell(instance, "grep '^/dev/.* /srv/' /proc/mounts").splitlines()
     return {path.removeprefix("/srv/"): options[:2] for _, path, _, options, *_ in map(str.split, lines)}
+
+
+def device(storage, instance, path):
+    return storage.shell(instance, f"findmnt -nt ext4 -o SOURCE {path}")
 
 
 def marks(storage, instance):
@@ -59,12 +63,13 @@ def test_seeded_volumes_hold_their_seed(storage):
 
 def test_not_even_root_can_write_to_a_shared_disk(storage):
     for path in ("/srv/common", "/srv/library"):
-        device = storage.shell("twin.0", f"findmnt -no SOURCE {path}")
-        assert storage.shell("twin.0", f"blockdev --setrw {device}; blockdev --getro {device}") == "1"
+        disk = device(storage, "twin.0", path)
+        assert storage.shell("twin.0", f"blockdev --setrw {disk}; blockdev --getro {disk}") == "1"
 
 
 def test_a_small_blank_volume_has_the_size_that_was_asked_for(storage):
-    size = int(storage.shell("single.0", "blockdev --getsize64 $(findmnt -no SOURCE /srv/small)"))
+    disk = device(storage, "single.0", "/srv/small")
+    size = int(storage.shell("single.0", f"blockdev --getsize64 {disk}"))
     assert size / 2**20 == pytest.approx(128, rel=0.15)
 
 
