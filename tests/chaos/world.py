@@ -168,7 +168,7 @@ class World:
         texts = {
             ("configMap", each["metadata"]["name"]): each.get("data", {}) for each in found["configmaps"]
         }
-        for secret in found["secrets"]:
+        for secret in (each for each in found["secrets"] if each["type"] == "Opaque"):
             decoded = {key: base64.b64decode(value).decode() for key, value in secret["data"].items()}
             texts["secret", secret["metadata"]["name"]] = decoded
         return texts

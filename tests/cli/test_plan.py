@@ -25,16 +25,16 @@ def test_the_operator_does_what_the_plan_says(gridwire, namespace):
     assert namespace.list("gwapp") == namespace.list("gwclass") == []
     deploy(namespace, *classes, first)
     assert effects(plan, "Instance") == {"create": set(uids(namespace, "vm"))}
-    assert effects(plan, "DataVolume") == {"create": set(uids(namespace, "dv"))}
+    assert effects(plan, "DataVolume") == {"create": set(uids(namespace, "pvc"))}
     assert "no changes" in gridwire("plan", "--exit-code", "-f", "-", input=as_text(*classes, first)).stdout
 
     edited = {name: members[name] | {"properties": {"word": "two"}} for name in ("cold", "hot")}
     second = manifest("Application", "app", members=members | edited | {"new": {"class": "plain"}})
     (plan,) = gridwire.json("plan", "--exit-code", "-f", "-", input=as_text(second), code=3)["applications"]
-    machines, disks = uids(namespace, "vmi"), uids(namespace, "dv")
+    machines, disks = uids(namespace, "vmi"), uids(namespace, "pvc")
     deploy(namespace, second)
     gone = effects(plan, "DataVolume")["delete"]
-    namespace.wait(lambda: disks.keys() - uids(namespace, "dv").keys() == gone, f"only {gone} to go")
+    namespace.wait(lambda: disks.keys() - uids(namespace, "pvc").keys() == gone, f"only {gone} to go")
 
     status, now = namespace.get("gwapp", "app")["status"], uids(namespace, "vmi")
     reconfigured = {

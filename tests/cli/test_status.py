@@ -36,9 +36,12 @@ def namespace(cluster):
 def test_the_tree_shows_instances_wires_volumes_endpoints_and_history(gridwire, namespace):
     lines = [" ".join(line.strip("│├└─ ").split()) for line in gridwire("status", "shop").stdout.splitlines()]
     assert lines[0].startswith("shop Running 3/3 ready")
-    assert {"back.0 Ready", "front.1 Ready", "orders 2Gi", f"www http shop-www.{namespace}.svc:80"} <= set(
-        lines
-    )
+    assert {
+        "back.0 Ready cannot migrate: bridge wires",
+        "front.1 Ready cannot migrate: bridge wires",
+        "orders 2Gi",
+        f"www http shop-www.{namespace}.svc:80",
+    } <= set(lines)
     assert lines[lines.index("wires") + 1].startswith("back.in 198.18.")
     assert lines[-1].endswith("Running 3 of 3 instances are ready")
 

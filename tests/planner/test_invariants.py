@@ -88,7 +88,7 @@ def editing(what):
     def edit(self, changes, pace):
         self.edit(changes, pace)
 
-    return precondition(lambda self: not self.is_deleted)(rule(changes=what, pace=paces)(edit))
+    return rule(changes=what, pace=paces)(edit)
 
 
 def pick(choices, number):
@@ -113,7 +113,7 @@ class Life(RuleBasedStateMachine):
         world.before_write, world.after_write = self.check_stop, lambda action: self.check_writers()
         self.precious = {self.objects[kinds.CLAIM][OUTSIDE_CLAIM]["metadata"]["uid"]: OUTSIDE_CLAIM}
         self.lost, self.disks, self.identities = set(), {}, {}
-        self.refused, self.is_deleted, self.edits = None, False, 0
+        self.refused, self.edits = None, 0
         self.renderer = None
         self.go()
 
@@ -142,7 +142,7 @@ class Life(RuleBasedStateMachine):
         return {name: vmi["metadata"]["uid"] for name, vmi in self.world.running.items()}
 
     def is_converged(self):
-        return self.is_at_rest and not self.is_deleted and self.world.phase == "Running"
+        return self.is_at_rest and self.world.phase == "Running"
 
     def is_undisturbed(self):
         strangers = self.objects[kinds.VM].keys() & {"stranger"}
@@ -171,10 +171,13 @@ class Life(RuleBasedStateMachine):
         self.spec |= design.spec() | switches
         self.world.objects[:-1] = design.definitions()
         self.world.edited(settle=False)
-        if self.spec.get("updatePolicy") != "Manual":
+        # A first revision needs no approval.
+        if self.spec.get("updatePolicy") != "Manual" or not self.world.status.get("activeRevision"):
             self.accept()
 
     def accept(self):
+        if self.design.marks() <= self.allowed_marks:
+            return
         try:
             is_valid = not compiled(self.world.objects).waiting
         except Invalid:
@@ -208,7 +211,6 @@ class Life(RuleBasedStateMachine):
                 setattr(getattr(design, part)[key], name, value)
         self.change_to(design, pace)
 
-    @precondition(lambda self: not self.is_deleted)
     @rule(back=st.integers(2, 4), pace=paces)
     def revert(self, back, pace):
         self.change_to(self.earlier[-min(back, len(self.earlier))], pace)
@@ -260,14 +262,13 @@ class Life(RuleBasedStateMachine):
             if not name.endswith(("-ledger", "-usage", "-generated"))
         }
 
-    @precondition(lambda self: not self.is_deleted)
     @rule(is_manual=st.booleans(), pace=paces)
     def set_policy(self, is_manual, pace):
         self.spec["updatePolicy"] = "Manual" if is_manual else "Rolling"
         self.apply(self.design)
         self.go(pace)
 
-    @precondition(lambda self: not self.is_deleted and self.spec.get("updatePolicy") == "Manual")
+    @precondition(lambda self: self.spec.get("updatePolicy") == "Manual")
     @rule(pace=paces)
     def approve(self, pace):
         self.come_to_rest()
@@ -279,7 +280,6 @@ class Life(RuleBasedStateMachine):
     def annotations(self):
         return self.world.application["metadata"]["annotations"]
 
-    @precondition(lambda self: not self.is_deleted)
     @rule(state=st.sampled_from(["Running", "Running", "Stopped"]), pace=paces)
     def set_state(self, state, pace):
         self.spec["state"] = state
@@ -290,7 +290,7 @@ class Life(RuleBasedStateMachine):
         asked = json.loads(self.annotations.get(labels.POWER) or "{}")
         return {name for name, state in asked.items() if state == "Stopped"}
 
-    @precondition(lambda self: not self.is_deleted and self.cluster.instances(kinds.VM))
+    @precondition(lambda self: self.cluster.instances(kinds.VM))
     @rule(number=picks, is_stop=st.booleans(), pace=paces)
     def stop_or_start(self, number, is_stop, pace):
         stopped = (
@@ -299,7 +299,7 @@ class Life(RuleBasedStateMachine):
         self.annotations[labels.POWER] = json.dumps(dict.fromkeys(stopped, "Stopped"))
         self.go(pace)
 
-    @precondition(lambda self: not self.is_deleted and self.world.running)
+    @precondition(lambda self: self.world.running)
     @rule(number=picks, is_reset=st.booleans(), pace=paces)
     def restart_or_reset(self, number, is_reset, pace):
         name, before, is_watched = pick(self.world.running, number), self.uids(), self.is_undisturbed()
@@ -328,7 +328,7 @@ class Life(RuleBasedStateMachine):
     def delete_a_child(self, kind, number):
         self.come_to_rest()
         names = [name for name in self.objects[kind] if name != "stranger" and not name.endswith("-usage")]
-        if self.is_deleted or not names or self.refused:
+        if not names or self.refused:
             return
         name = pick(names, number)
         was = self.objects[kind][name]
@@ -365,7 +365,7 @@ class Life(RuleBasedStateMachine):
         """It is the first to have the change, whose turn came with the deletion."""
         return sum(not self.is_serving(vmi) for vmi in self.world.running.values()) <= 1
 
-    @precondition(lambda self: not self.is_deleted and self.is_converged() and self.disks)
+    @precondition(lambda self: self.is_converged() and self.disks)
     @rule(number=picks)
     def lose_a_disk(self, number):
         uid = pick(set(self.disks.values()), number)
@@ -426,7 +426,7 @@ class Life(RuleBasedStateMachine):
             spec["tolerations"] = [{"key": "added"}]
             spec["domain"]["resources"]["requests"]["cpu"] = "1100m"
 
-        if is_active and not self.is_deleted:
+        if is_active:
             self.cluster.mutates = mutates
             for vm in (each for name, each in self.objects[kinds.VM].items() if name != "stranger"):
                 if "tolerations" not in spec_of(vm):
@@ -472,19 +472,14 @@ class Life(RuleBasedStateMachine):
         assert before in (None, self.uids()), "Quiet: a new operator has restarted an instance"
 
     @precondition(lambda self: not self.refused)
-    @rule()
-    def delete_or_create(self):
-        self.come_to_rest()
-        if self.is_deleted:
-            self.world.create()
-            self.accept()
-        else:
-            self.world.delete()
-            assert not self.cluster.instances(kinds.VMI), "Stop always works"
-        self.is_deleted = not self.is_deleted
-        self.go()
+    @rule(back=st.integers(1, 2), pace=paces)
+    def delete_and_apply_again(self, back, pace):
+        self.world.delete()
+        assert not self.cluster.instances(kinds.VMI), "Stop always works"
+        self.world.create()
+        self.apply(self.earlier[-min(back, len(self.earlier))])
+        self.go(pace)
 
-    @precondition(lambda self: not self.is_deleted)
     @rule()
     def put_everything_right(self):
         self.refuse(None, 0)
@@ -555,7 +550,7 @@ class Life(RuleBasedStateMachine):
         for vm in self.cluster.instances(kinds.VM).values():
             mark = self.told(vm).get("mark")
             assert mark in (None, *self.allowed_marks), f"One gate: {mark} was never valid and approved"
-        if self.is_at_rest and not self.is_deleted:
+        if self.is_at_rest:
             self.check_rest()
         if self.is_converged():
             TALLY["converged"] += 1

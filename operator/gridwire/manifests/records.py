@@ -1,6 +1,7 @@
 """The objects in which an Application's past is kept: its ledger, its generated values and its revisions."""
 
 import base64
+import functools
 import zlib
 from collections.abc import Mapping
 
@@ -30,12 +31,17 @@ def ledger_object(ledger: Ledger, names: Names) -> Object:
 
 
 def read_ledger(obj: Object) -> Ledger:
-    data, origin = obj.get("data", {}), f"ConfigMap/{obj['metadata']['name']}"
-    ledger = _read(Ledger, data.get(LEDGER_KEY, ""), Place(origin, LEDGER_KEY))
-    if _ROLLOUT_KEY not in data:
+    data = obj.get("data", {})
+    return _ledger(f"ConfigMap/{obj['metadata']['name']}", data.get(LEDGER_KEY, ""), data.get(_ROLLOUT_KEY))
+
+
+@functools.lru_cache(maxsize=16)
+def _ledger(origin: str, text: str, rollout_text: str | None) -> Ledger:
+    """Each pass reads it several times."""
+    ledger = _read(Ledger, text, Place(origin, LEDGER_KEY))
+    if rollout_text is None:
         return ledger
-    rollout = _read(Rollout, data[_ROLLOUT_KEY], Place(origin, _ROLLOUT_KEY))
-    return ledger.model_copy(update={"rollout": rollout})
+    return ledger.model_copy(update={"rollout": _read(Rollout, rollout_text, Place(origin, _ROLLOUT_KEY))})
 
 
 def revision_object(revision: Revision, number: int, digest: str, names: Names) -> Object:
