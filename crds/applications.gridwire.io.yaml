@@ -529,7 +529,7 @@ spec:
                 type: boolean
               updatePolicy:
                 default: Rolling
-                description: Manual holds changes to running instances until `gridwire approve`.
+                description: Manual holds each edit after the first, as a whole, until `gridwire approve`.
                 enum:
                 - Rolling
                 - Manual

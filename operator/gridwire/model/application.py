@@ -77,7 +77,7 @@ class ApplicationSpec(Interior):
     suspend: bool = False
     """Gridwire changes nothing until this is false again."""
     update_policy: Literal["Rolling", "Manual"] = "Rolling"
-    """Manual holds changes to running instances until `gridwire approve`."""
+    """Manual holds each edit after the first, as a whole, until `gridwire approve`."""
     description: Description = ""
     """What the application does."""
     properties: PropertyValues = {}

@@ -35,7 +35,8 @@ def _rows(schema: Object, prefix: str, elsewhere: dict[str, str]) -> Iterator[st
         default = f"`{json.dumps(field['default']).strip(chr(34))}`" if "default" in field else ""
         need = "required" if name in schema.get("required", ()) else default
         more = f" See [its fields]({elsewhere[name]}#spec)." if name in elsewhere else ""
-        yield f"| `{prefix}{name}` | {_type(field)} | {need} | {field.get('description', '')}{more} |\n"
+        meaning = " ".join(field.get("description", "").split())
+        yield f"| `{prefix}{name}` | {_type(field)} | {need} | {meaning}{more} |\n"
         inner, step = field.get("items") or field.get("additionalProperties") or field, ""
         if inner is not field:
             step = "[]" if "items" in field else ".*"
