@@ -120,7 +120,9 @@ class Watcher:
         since = (await anext(kube.pages(kind, "no-such-namespace")))["metadata"]["resourceVersion"]
         async for event, obj in kube.watch(kind, since=since, metadata_only=True, seconds=3600):
             metadata = obj["metadata"]
-            if labels.MADE_AS in metadata.get("annotations", {}) and labels.USAGE not in metadata["labels"]:
+            # The peers write no usage and no revision.
+            is_extra = metadata.get("labels", {}).keys() & {labels.USAGE, labels.REVISION}
+            if labels.MADE_AS in metadata.get("annotations", {}) and not is_extra:
                 self.seen.update([event, (event, kind)])
                 self._news.set()
 

@@ -15,6 +15,7 @@ import hypothesis
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
+    initialize,
     invariant,
     precondition,
     rule,
@@ -192,6 +193,10 @@ class Life(RuleBasedStateMachine):
     move_a_volume = editing(st.tuples(uses_of_volumes))
     edit_two_things = editing(st.tuples(changes, changes))
     edit_three_things = editing(st.tuples(changes, changes, changes))
+
+    @initialize(is_manual=st.booleans())
+    def begin(self, is_manual):
+        self.set_policy(is_manual, None)
 
     def edit(self, edit, pace):
         design = self.design.copy()

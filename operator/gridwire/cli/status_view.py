@@ -46,6 +46,8 @@ def application_tree(application: Object) -> str:
     head = [click.style(application["metadata"]["name"], bold=True), _phase(application)]
     if "ready" in status:
         head += [f"{status['ready']} ready", f"revision {status.get('revision', '')}"]
+    if "activeRevision" in status:
+        head.append(f"(number {status['activeRevision']} is active)")
     if status.get("awaitsApproval"):
         head.append(_coloured("awaits approval"))
     lines = ["  ".join(head), *printable(condition(application, "Ready").get("message", "")).splitlines()]

@@ -10,7 +10,7 @@ from gridwire.compiler.library import Definition, definition_name
 from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
 from gridwire.manage.applications.preview import ApplicationPlan, plan_objects
-from gridwire.manage.applications.reading import managed_by, read_application, read_observed
+from gridwire.manage.applications.reading import is_observed, managed_by, read_application, read_observed
 from gridwire.manage.waiting import despite_conflicts
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
@@ -123,9 +123,15 @@ async def prepare_rollback(kube: Client, namespace: str, name: str, number: int 
 
 def _previous(application: Object, past: Records) -> int:
     numbers, status = list(past.revisions), application.get("status", {})
-    is_accepted = bool(numbers) and status.get("revision") == past.revisions[numbers[-1]].digest
-    if is_accepted and status.get("phase") not in ("Invalid", "Waiting"):
-        numbers.pop()
+    newest = past.revisions[numbers[-1]] if numbers else None
+    if newest and (revision := newest.read()):
+        spec = {key: value for key, value in application["spec"].items() if key not in SWITCHES}
+        # Only the operator knows whether a class or a Secret has changed since.
+        is_held = status.get("revision") != newest.digest or status.get("phase") in ("Invalid", "Waiting")
+        if not is_held and (
+            spec == revision.spec or (is_observed(application) and status["phase"] != "Suspended")
+        ):
+            numbers.pop()
     if not numbers:
         raise GridwireError(f"Application {application['metadata']['name']} has no earlier revision")
     return numbers[-1]
