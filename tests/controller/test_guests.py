@@ -98,6 +98,19 @@ async def test_a_few_missed_answers_drop_the_report(kit, guests, wakes):
     assert guests.have_been_heard(KEY, Observed({}, {}))
 
 
+@pytest.mark.parametrize("has_served", [True, False])
+async def test_a_guest_that_hung_under_an_earlier_leader_is_silent_and_a_booting_one_is_not(
+    kit, kits, has_served
+):
+    kit.respond = lambda request: web.Response(status=500)
+    wakes = asyncio.Queue()
+    guests = polling.Guests(kits, wakes.put_nowait)
+    guests.follow(KEY, [Poll("uid", "web.0", HOST, urgent=True, has_served=has_served)])
+    await asyncio.wait_for(wakes.get(), 30)
+    assert list(guests.silences(KEY)) == ["uid"] * has_served
+    guests.close()
+
+
 async def test_a_failing_probe_brings_a_poll_out_of_turn(kit, kits, monkeypatch):
     monkeypatch.setattr(polling, "ROUTINE_SECONDS", 3600)
     wakes = asyncio.Queue()

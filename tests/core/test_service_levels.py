@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from gridwire.model import kinds, labels
-from gridwire.model.objects import annotation
+from gridwire.model.objects import annotation, timestamp
 from tests.core.samples import PASSWORD, Tiers
 from tests.core.world import World
 
@@ -138,6 +138,17 @@ def test_a_hung_guest_is_restarted_ever_more_slowly():
         480,
     ]
     assert len(world.boots) == 4 + 5
+
+
+def test_a_new_leader_knows_from_the_probe_that_a_guest_once_served():
+    world = World(Tiers())
+    world.run(600, step=600)
+    for name, changed in (("db.0", world.now), ("lb.0", world.now - 600)):
+        probe = {"status": "False", "lastTransitionTime": timestamp(changed)}
+        world.running[name]["status"]["conditions"][0] |= probe
+    world.reconcile()
+    served = {poll.instance: poll.has_served for poll in world.plan.polls}
+    assert served == {"db.0": True, "web.0": True, "web.1": True, "lb.0": False}
 
 
 def test_a_guest_that_only_the_operator_cannot_reach_is_left_alone():

@@ -118,19 +118,16 @@ def test_a_claim_that_another_application_writes_is_not_mounted(app):
     app.ns.wait_condition("gwapp", "second")
 
 
-def test_identity_survives_stop_start_and_edits_elsewhere(app):
-    def identity():
-        domain = app.ns.get("vmi", "app-db-0")["spec"]["domain"]
-        return domain["firmware"], domain["devices"]["interfaces"], domain["devices"]["disks"]
-
-    app.start()
-    before = identity()
+def test_two_applications_applied_together_do_not_both_write_one_claim(app):
     app.spec["state"] = "Stopped"
-    app.members["aaa"] = app.members["web"]
-    app.spec["connections"].insert(0, {"from": "aaa.db", "to": "db.in"})
     app.change("Stopped")
+    member = {"class": "db", "properties": {"password": "x"}, "volumes": {"data": "theirs"}}
+    spec = {"members": {"db": member}, "volumes": {"theirs": {"existingClaim": "app-rows"}}}
+    app.ns.apply(*(app.objects[-1] | {"metadata": {"name": name}, "spec": spec} for name in ("x", "z")))
     app.spec["state"] = "Running"
     app.apply()
-    app.until("Running")
-    assert identity() == before
-    assert all(interface["macAddress"] for interface in before[1])
+    app.ns.wait(
+        lambda: sum("to let go of volume" in str(each["status"]) for each in app.ns.list("gwapp")) == 2
+    )
+    databases = [vm for vm in app.ns.list("vm") if vm["metadata"]["name"].endswith("-db-0")]
+    assert sorted(vm["spec"]["runStrategy"] for vm in databases) == ["Always", "Halted", "Halted"]

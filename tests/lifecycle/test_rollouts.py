@@ -1,42 +1,7 @@
-"""A change restarts only what it reaches, a replica at a time."""
+"""What a rollout needs of the API server and of KubeVirt. tests/planner has its decisions."""
 
-import json
-
-from gridwire.model import labels
 from gridwire.planner.writes import covers
-from tests.core.samples import PASSWORD, appliance, wire
-
-
-def test_each_kind_of_change_reaches_only_its_instances(app):
-    app.add(appliance("logs", terminals={"in": {"direction": "input", "protocol": "syslog"}}))
-    app.start()
-
-    app.members["web"]["properties"]["title"] = "New"
-    app.change()
-    assert app.new_boots() == ["web.0", "web.1"]
-
-    app.secret["password"] = "rotated"
-    app.change()
-    assert app.new_boots() == ["db.0", "web.0", "web.1"]
-
-    app.members["db"]["resources"] = {"memory": "300Mi"}
-    app.change()
-    assert app.new_boots() == ["db.0"]
-
-    app.members["logs"] = {"class": "logs"}
-    app.spec["connections"].append(wire("web.log", "logs.in"))
-    app.change()
-    assert sorted(app.new_boots()) == ["logs.0", "web.0", "web.1"]
-
-    app.lb["files"]["/etc/more"] = {"content": "live"}
-    app.change()
-    app.members["web"]["replicas"] = 3
-    app.change()
-    assert app.new_boots() == ["web.2"]
-    assert "web.1 (properties, files changed)" in [entry["message"] for entry in app.status["history"]] + [
-        event["message"] for event in app.ns.list("events")
-    ]
-    assert PASSWORD not in json.dumps([app.ns.list(kind) for kind in ("gwapp", "events", "cm", "vm")])
+from tests.core.samples import appliance, boot
 
 
 def test_the_next_replica_waits_until_the_last_is_ready(app):
@@ -46,89 +11,6 @@ def test_the_next_replica_waits_until_the_last_is_ready(app):
     app.change()
     story = [(each["event"], each["instance"]) for each in app.ns.power_events("shutdown", "ready")][4:]
     assert story == [("shutdown", "web.0"), ("ready", "web.0"), ("shutdown", "web.1"), ("ready", "web.1")]
-
-
-def test_a_failure_halts_the_rollout_and_reverting_recovers(app):
-    app.members["web"]["startTimeout"] = "1h"
-    app.start()
-    app.ns.rules({"config": "Poison", "ready": False})
-    app.members["web"]["properties"]["title"] = "Poison"
-    app.change("Updating", lambda status: "waits for web.0" in str(status["instances"]))
-    app.ns.wait(lambda: len(app.ns.power_events("boot")) == 5)
-
-    # A crash meanwhile boots the configuration that works.
-    app.ns.delete("vmi", "app-web-1")
-    app.ns.wait(lambda: [each["instance"] for each in app.ns.power_events("ready")][4:] == ["web.1"])
-
-    app.members["web"]["startTimeout"] = "1s"
-    app.change("RolloutHalted")
-    assert "web.0: not ready within its start timeout of 1 s" in app.message
-
-    app.members["web"] |= {"startTimeout": "1h"}
-    del app.members["web"]["properties"]["title"]
-    app.change()
-    assert [name for name in app.new_boots() if name != "web.0"] == ["web.1"]
-
-
-def test_manual_stages_changes_until_they_are_approved(app):
-    app.spec["updatePolicy"] = "Manual"
-    app.start()
-    machines = app.ns.list("vm")
-    app.members["web"]["properties"]["title"] = "New"
-    app.members["web"]["replicas"] = 1
-    status = app.change("ChangesPending")
-    pending = {each["name"]: each["pending"] for each in status["instances"] if "pending" in each}
-    assert pending["web.0"] == "restart: properties, files changed; waits for `gridwire approve`"
-    assert sorted(pending) == ["lb.0", "web.0", "web.1"]
-    assert [vm["spec"] for vm in app.ns.list("vm")] == [vm["spec"] for vm in machines]
-
-    app.ask(labels.APPROVED, status["revision"])
-    app.until("Running")
-    assert (app.new_boots(), len(app.ns.list("vm"))) == (["web.0"], 3)
-
-
-def test_suspend_pauses_everything(app):
-    app.start()
-    app.spec["suspend"] = True
-    app.members["web"]["properties"]["title"] = "New"
-    app.apply()
-    app.until("Suspended")
-    app.ns.delete("service", "app-www")
-    app.members["web"]["replicas"] = 3
-    app.apply()
-    app.until("Suspended")
-    assert (app.new_boots(), app.ns.get("service", "app-www")) == ([], None)
-
-    app.spec["suspend"] = False
-    app.change()
-    assert sorted(app.new_boots()) == ["web.0", "web.1", "web.2"]
-
-
-def test_one_instance_is_stopped_started_and_restarted_without_touching_the_spec(app):
-    app.members["spare"] = app.members["lb"] | {"standby": True}
-    app.spec["connections"].append(wire("spare.out", "web.in"))
-    app.start()
-    assert {"name": "spare.0", "state": "Standby"} in app.status["instances"]
-
-    app.ask(labels.POWER, json.dumps({"spare.0": "Running", "web.1": "Stopped"}))
-    app.until("Running", lambda status: {"name": "web.1", "state": "Stopped"} in status["instances"])
-    app.ask(labels.RESTART, app.uids("vmi")["app-db-0"])
-    app.ns.wait(lambda: len(app.ns.power_events("boot")) == 6)
-    app.until("Running")
-    assert app.new_boots() == ["spare.0", "db.0"]
-    assert app.ns.get("gwapp", "app")["metadata"]["generation"] == 1
-
-
-def test_a_member_waits_for_what_it_requires_and_says_so(app):
-    app.ns.rules({"instance": r"db\.\d", "ready": False})
-    app.members["db"]["startTimeout"] = "1s"
-    app.members["lb"]["requires"] = ["db"]
-    status = app.change("InstanceFailed")
-    assert app.message.startswith("db.0: not ready within its start timeout of 1 s")
-    assert {"name": "lb.0", "state": "Waiting", "message": "waits for db.0 to be ready"} in status[
-        "instances"
-    ]
-    assert "lb.0" not in app.new_boots()
 
 
 def test_a_slow_stop_names_who_blocks_and_ends_at_the_timeout(app):
@@ -161,3 +43,29 @@ def test_what_kubevirt_pinned_at_creation_survives_a_change(app):
     app.members["db"]["resources"] = {"memory": "300Mi"}
     app.change()
     assert covers(app.ns.get("vm", "app-db-0")["spec"]["template"], pinned)
+
+
+def test_the_launcher_s_words_outlast_it(app):
+    app.ns.rules({"instance": r"db\.0", "crash": True, "message": "no room for disk.img", "bootSeconds": 0.1})
+    app.change("InstanceFailed", lambda status: "no room for disk.img" in str(status["instances"]))
+    assert app.message.startswith("db.0: CrashLoopBackOff: ")
+
+
+def test_a_claim_that_cannot_be_made_is_explained_by_cdi_and_can_be_corrected(app):
+    app.spec["volumes"]["rows"]["storageClass"] = "mistyped"
+    app.change("Starting", lambda status: "DataVolume app-rows: " in str(status["instances"]))
+    assert "accessMode" in app.message
+    app.spec["volumes"]["rows"]["storageClass"] = "sandbox-block"
+    app.change()
+    claim = app.ns.get("pvc", "app-rows")["spec"]
+    assert (claim["volumeMode"], claim["accessModes"]) == ("Block", ["ReadWriteMany"])
+
+
+def test_status_says_whether_an_instance_can_migrate(app):
+    app.add(appliance("local"), appliance("shared", {"boot": boot(storageClass="sandbox-block")}))
+    app.members |= {"local": {"class": "local"}, "shared": {"class": "shared"}}
+    said = {
+        each["name"]: each.get("notMigratable", each.get("migratable")) for each in app.change()["instances"]
+    }
+    assert (said["db.0"], said["shared.0"]) == ("bridge wires", True)
+    assert "ReadWriteMany" in said["local.0"]
