@@ -57,7 +57,8 @@ def raw_mode() -> Iterator[None]:
         yield
         return
     before = termios.tcgetattr(sys.stdin)
-    tty.setraw(sys.stdin)
+    # By default it would drop what has been typed already.
+    tty.setraw(sys.stdin, termios.TCSADRAIN)
     try:
         yield
     finally:
