@@ -221,24 +221,18 @@ def assert_nothing_is_approved(site):
 
 
 def test_the_upgrade_restarts_nothing_and_keeps_every_volume_address_and_password(site):
-    refused = {key: app.refused() for key, app in site.apps.items()}
-    # No guest has ever had these claims, so the operator may make them anew.
-    empty = {
-        (key, "claim", claim["metadata"]["name"])
-        for key, app in site.apps.items()
-        for claim in app.namespace.list("pvc")
-        if not app.namespace.get("dv", claim["metadata"]["name"])
-        and any(claim["metadata"]["name"] in app.disks(instance) for instance in refused[key])
-    }
     before = site.upgrade()
     assert {fact[1] for fact in before} == {"identity", "run", "claim", "service", "addresses", "passwords"}
-    site.assert_unchanged(before, but=empty)
+    site.assert_unchanged(before)
     assert "sleeper.0" not in site.apps["volumes"].by_instance("vmi")
     assert_nothing_is_approved(site)
 
 
 def test_what_the_last_release_could_not_start_comes_up(site):
-    assert site.apps["ext4"].refused() == {"reader.0", "reader.1", "small.0"}
+    ext4 = site.apps["ext4"]
+    assert ext4.refused() == {"reader.0", "reader.1", "small.0"}
+    # The changelog's step: only the user can know that the last release's bare claim is empty.
+    ext4.namespace.delete("pvc", "ext4-small")
     for key, app in site.apps.items():
         app.wait_phase("ChangesPending" if key == "manual" else "Running")
 
