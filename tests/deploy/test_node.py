@@ -29,6 +29,15 @@ with IPRoute(groups=0) as netlink:
             bridges.sweep(netlink, now, before)
         print("done", flush=True)
 """
+INTERRUPTED = """
+from unittest.mock import Mock
+from pyroute2 import NetlinkDumpInterrupted
+from gridwire.node import bridges
+
+bridges.wire_bridges = Mock(side_effect=[NetlinkDumpInterrupted(), set()])
+bridges.sweep = Mock(side_effect=SystemExit("swept"))
+import gridwire.node.__main__
+"""
 
 
 class Node:
@@ -154,3 +163,11 @@ def test_the_charts_command_needs_only_the_capabilities_that_it_gets(node):
         finally:
             process.terminate()
     assert process.returncode == 0
+
+
+def test_the_command_outlives_a_listing_that_the_kernel_interrupts():
+    command = ["unshare", "--user", "--map-root-user", "--net", sys.executable, "-c", INTERRUPTED]
+    ended = subprocess.run(
+        [*command, "--rules=table ip t", "--interval=0.01"], capture_output=True, text=True
+    )
+    assert ended.stderr == "swept\n"

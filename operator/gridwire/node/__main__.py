@@ -1,5 +1,6 @@
 """The DaemonSet's command. It is no verb of `gridwire`, as it changes the network of the machine it runs on."""
 
+import contextlib
 import logging
 import signal
 import subprocess
@@ -7,7 +8,7 @@ import sys
 import time
 
 import click
-from pyroute2 import IPRoute
+from pyroute2 import IPRoute, NetlinkDumpInterrupted
 
 from gridwire.node import bridges
 
@@ -24,14 +25,15 @@ def command(rules: str, interval: float) -> None:
     # A container's first process ignores a signal that it has no handler for.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     before: set[bridges.Bridge] = set()
-    with IPRoute(groups=0) as netlink:
-        while True:
-            # Loading is atomic. It repeats because a reload of the node's own firewall may flush every table.
-            subprocess.run(["nft", "--file", "-"], input=rules, text=True, check=True)
+    while True:
+        # Loading is atomic. It repeats because a reload of the node's own firewall may flush every table.
+        subprocess.run(["nft", "--file", "-"], input=rules, text=True, check=True)
+        # The kernel spoils a listing of links when a pod comes or goes during it. The next sweep starts afresh.
+        with contextlib.suppress(NetlinkDumpInterrupted), IPRoute(groups=0) as netlink:
             now = bridges.wire_bridges(netlink)
             bridges.sweep(netlink, now, before)
             before = now
-            time.sleep(interval)
+        time.sleep(interval)
 
 
 command(prog_name="python -m gridwire.node")
