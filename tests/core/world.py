@@ -219,8 +219,8 @@ class World:
     def _reports(self):
         reports = {}
         for instance, vmi in self.running.items():
-            kind, name = next(configs_of(vmi))
             if (said := self.says(instance)) is not None:
+                kind, name = next(configs_of(vmi))
                 usual = {
                     "revision": annotation(self.children[kind].get(name), labels.CONFIG_REVISION),
                     "ready": True,

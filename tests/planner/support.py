@@ -5,6 +5,8 @@ from tests.core.memory_cluster import disks_of
 from tests.core.samples import HTTP_IN, HTTP_OUT, appliance, application, boot
 from tests.core.world import World
 
+V = {"v": {"size": "1Gi"}}
+
 
 def box(name="box", image="base:1", disposable=True, size="1Gi", **spec):
     volumes = {

@@ -2,11 +2,10 @@
 
 import pytest
 
-from gridwire.model import kinds, labels
+from gridwire.model import kinds, labels, limits
+from tests.core.memory_cluster import disks_of
 from tests.core.samples import boot
-from tests.planner.support import Edits, box, member
-
-V = {"v": {"size": "1Gi"}}
+from tests.planner.support import Edits, V, box, member
 
 
 @pytest.mark.parametrize("image", ["base:1", "other:1"])
@@ -78,6 +77,16 @@ def test_a_new_source_replaces_a_disposable_volume_and_is_reported_for_a_kept_on
     assert app.edit() == ["a.0"]
     assert (scratch in app.claims().values(), app.disks("b.0")[1]) == (False, kept)
     assert app.status["volumes"] == [{"name": "kept", "claim": "app-kept", "state": "Outdated"}]
+
+
+def test_a_source_that_comes_too_late_restarts_nothing():
+    app = Edits({"a": member(data="v")}, volumes=V)
+    assert app.edit(volumes={"v": {"size": "1Gi", "source": {"pvc": {"name": "yesterday"}}}}) == []
+    assert 'volume "v" keeps what it holds: a source fills only a new volume' in app.status["notes"]
+
+
+def test_a_volume_that_nothing_has_used_is_not_growing():
+    assert "volumes" not in Edits({"a": member()}, volumes=V).status
 
 
 @pytest.mark.parametrize("first_is_per_replica", [False, True])
@@ -167,3 +176,78 @@ def test_a_revision_cannot_name_a_claim_that_its_catalog_does_not_offer():
     app.edit(state="Running")
     assert app.children[kinds.DATA_VOLUME] == {}
     assert "no class offers the claim golden any more" in app.instance("a.0")["message"]
+
+
+def test_a_copy_of_a_vm_that_still_has_the_label_counts_as_a_writer():
+    app = Edits({"a": member(data="v")}, volumes=V)
+    app.edit(state="Stopped")
+    app.cluster.add_stranger("debug", "app-v")
+    app.children[kinds.VM]["debug"]["metadata"]["labels"] = {labels.APPLICATION: "app"}
+    app.edit(state="Running")
+    assert "a.0" not in app.running
+
+
+def test_a_webhook_that_changes_data_volumes_does_not_make_them_loop():
+    app = Edits({"z": member()})
+    admit = app.cluster._admit
+
+    def with_a_class(verb, kind, body):
+        obj = admit(verb, kind, body)
+        if kind is kinds.DATA_VOLUME and verb == "create":
+            obj["spec"]["storage"].setdefault("storageClassName", "team")
+        return obj
+
+    app.cluster._admit = with_a_class
+    deleted = []
+    app.after_write = lambda action: action.verb == "delete" and deleted.append(action.name)
+    app.write(members={"z": member(), "a": member()}).edited(settle=False)
+    for _ in range(8):
+        app.step()
+    assert deleted == []
+
+
+def test_a_password_outlives_the_history_while_its_declared_volume_holds_data():
+    kind = box()
+    kind["spec"]["properties"]["password"] = {"secret": True, "generate": True}
+    app = Edits({"a": member(data="v"), "z": member("plain")}, [kind, box("plain")], volumes=V)
+    before = app.children[kinds.SECRET]["app-generated"]["data"]
+    for count in range(limits.REVISIONS + 1):
+        app.edit(members={"z": member("plain", word=f"w{count}")})
+    app.edit(members={"a": member(data="v"), "z": member("plain")})
+    assert app.children[kinds.SECRET]["app-generated"]["data"] == before
+
+
+@pytest.mark.parametrize(
+    "path", [("z", True, "y", False, "y", True), ("z", False, "z", True, "y", False, "y", True)]
+)
+def test_replica_0_keeps_a_volume_that_has_changed_hands(path):
+    steps = list(zip(path[::2], path[1::2], strict=True))
+
+    def form(user, is_per_replica):
+        members = {"y": member(), "z": member(), user: member(data="v")}
+        return {"members": members, "volumes": {"v": {"size": "1Gi", "perReplica": is_per_replica}}}
+
+    app = Edits(**form(*steps[0]))
+    if len(steps) == 3:
+        app.edit(**form("z", False))
+    for step in steps[1:-1]:
+        app.edit(**form(*step))
+    data = app.disks("y.0")[1]
+    app.edit(**form(*steps[-1]))
+    assert app.disks("y.0")[1] == data
+
+
+def test_a_member_moves_to_a_clone_of_the_volume_that_it_has():
+    """On storage that binds at once, CDI starts no clone while its source is mounted."""
+    app = Edits({"a": member(data="v")}, volumes=V)
+    set_status = app.cluster._set_status
+
+    def waiting_for_its_source(obj, status):
+        is_mounted = any("app-v" in disks_of(vmi) for vmi in app.children[kinds.VMI].values())
+        if (obj["kind"], obj["metadata"]["name"]) == ("DataVolume", "app-w"):
+            status = {"phase": "CloneScheduled" if is_mounted else "Succeeded"}
+        set_status(obj, status)
+
+    app.cluster._set_status = waiting_for_its_source
+    clone = {"size": "1Gi", "storageClass": "fast", "source": {"pvc": {"name": "app-v"}}}
+    assert app.edit(members={"a": member(data="w")}, volumes={"w": clone}) == ["a.0"], app.instance("a.0")

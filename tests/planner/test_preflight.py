@@ -3,8 +3,9 @@
 import pytest
 
 from gridwire.model import kinds, labels
+from tests.core.memory_cluster import disks_of
 from tests.core.samples import boot, wire
-from tests.planner.support import Edits, member
+from tests.planner.support import Edits, V, box, member
 
 MORE = {"resources": {"memory": "1Gi"}}
 
@@ -113,3 +114,26 @@ def test_a_requested_restart_is_held_too():
     app.ask(labels.RESTART, app.running["a.0"]["metadata"]["uid"])
     assert app.instance("a.0")["pending"].endswith("node-a is cordoned")
     assert list(app.running) == ["a.0"]
+
+
+def test_a_rename_keeps_the_old_vm_while_the_new_configuration_is_refused():
+    app = Edits({"a": member()})
+    app.cluster.refuses = lambda verb, kind, obj: verb == "create" and kind is kinds.CONFIG_MAP
+    app.edit(members={"b": member(formerName="a")})
+    assert list(app.running) == ["a.0"]
+
+
+def test_a_server_is_not_replaced_by_one_that_never_boots():
+    classes = [box(), box("new", "typo:1")]
+    app = Edits({"old": member(), "web": member()}, classes, connections=[wire("web.out", "old.in")])
+    app.cluster.has_image = lambda url: "typo" not in url
+    boots = app.edit(members={"db": member("new"), "web": member()}, connections=[wire("web.out", "db.in")])
+    assert (boots, sorted(app.running)) == ([], ["old.0", "web.0"])
+
+
+def test_a_volume_is_not_taken_from_a_leaving_member_before_its_taker_has_its_turn():
+    app = Edits({"a": member(), "b": member(), "z": member(data="v")}, volumes=V)
+    app.edit(members={"a": member(word="poison"), "b": member(), "z": member(data="v")})
+    app.run(1200, 600)
+    app.edit(members={"a": member(word="poison"), "b": member(data="v")})
+    assert any("app-v" in disks_of(vmi) for vmi in app.running.values()), app.message

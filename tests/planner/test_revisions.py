@@ -6,6 +6,7 @@ from unittest import mock
 import pytest
 
 from gridwire.manifests import guestconfig, machines
+from gridwire.manifests.records import read_generated
 from gridwire.model import kinds, labels, limits
 from gridwire.model.objects import annotation
 from tests.core.memory_cluster import spec_of
@@ -173,11 +174,11 @@ def test_the_ledger_drops_what_nothing_needs_and_keeps_what_a_retained_disk_does
     allocations = ledger(app)["allocations"]
     assert list(allocations["wires"]) == sorted(["db.in", *(f"m{number}.in" for number in range(4, 14))])
     assert (allocations["wires"]["db.in"], len(allocations["clones"])) == (address, 11)
-    assert "m0.password" in allocations["generated"]
+    assert "m0.password" in read_generated(app.children[kinds.SECRET]["app-generated"])
     app.remove(kinds.CLAIM, "app-db-0-boot")
     app.edit(members={"last": member()})
     assert "db" not in str(ledger(app))
-    assert "m0.password" not in str(ledger(app))
+    assert "m0.password" not in read_generated(app.children[kinds.SECRET]["app-generated"])
 
 
 def test_old_revisions_give_way_when_the_ledger_is_full():
@@ -207,3 +208,59 @@ def test_a_damaged_ledger_names_its_entry_and_stops_no_stop(damage, named):
     assert app.edit(state="Running") == ["a.0"]
     app.delete()
     assert app.children[kinds.VM] == {}
+
+
+def test_a_vm_that_was_deleted_with_orphans_is_made_again():
+    app = Edits({"a": member()})
+    del app.children[kinds.VM]["app-a-0"]
+    app.reconcile()
+    assert "app-a-0" in app.children[kinds.VM]
+
+
+def test_a_vm_that_was_deleted_with_orphans_still_stops():
+    app = Edits({"a": member()})
+    del app.children[kinds.VM]["app-a-0"]
+    app.write(state="Stopped").edited(settle=False)
+    app.reconcile()
+    assert [each for each in app.plan.actions if each.kind in (kinds.VM, kinds.VMI)]
+
+
+def test_a_client_on_a_dead_node_does_not_keep_its_server_from_stopping():
+    app = Edits({"db": member(), "web": member()}, connections=[wire("web.out", "db.in")])
+    remove = app.cluster._remove
+    app.cluster._remove = lambda kind, name: name == "app-web-0" or remove(kind, name)
+    app.edit(state="Stopped")
+    app.run(3600, 1200)
+    assert "db.0" not in app.running, app.message
+
+
+def test_a_lost_revision_that_cannot_be_stored_again_does_not_stop_repair():
+    app = Edits({"a": member(), "z": member()})
+    app.cluster.refuses = lambda verb, kind, obj: verb == "create" and kind is kinds.SECRET
+    (name,) = (
+        name
+        for name, each in app.children[kinds.SECRET].items()
+        if labels.REVISION in each["metadata"]["labels"]
+    )
+    app.remove(kinds.SECRET, name)
+    assert app.remove(kinds.VM, "app-a-0") == ["a.0"]
+
+
+def test_a_refused_machine_holds_up_no_unrelated_member():
+    app = Edits({"a": member(), "z": member()})
+    app.cluster.refuses = lambda verb, kind, obj: kind is kinds.VM and obj["metadata"]["name"] == "app-a-0"
+    assert app.edit(members={"a": member(word="two"), "z": member(word="two")}) == ["z.0"], app.status[
+        "instances"
+    ]
+
+
+def test_a_hung_guest_is_healed_while_it_has_a_refused_change():
+    app = Edits({"a": member()})
+    app.cluster.refuses = lambda verb, kind, obj: kind is kinds.VM
+    app.edit(members={"a": member(word="two")})
+    uid = app.running["a.0"]["metadata"]["uid"]
+    app.says = lambda instance: None if app.running[instance]["metadata"]["uid"] == uid else {}
+    app.cluster.is_healthy = lambda vmi: vmi["metadata"]["uid"] != uid
+    app.silences[uid] = app.now
+    app.run(600, 200)
+    assert app.new_boots() == ["a.0"], app.message

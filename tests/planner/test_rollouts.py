@@ -8,6 +8,7 @@ from gridwire.model import kinds, labels
 from tests.core.memory_cluster import configs_of, copied
 from tests.core.samples import PASSWORD, Tiers, appliance, wire
 from tests.core.world import World
+from tests.planner.support import Edits, V, box, member
 
 
 @pytest.fixture
@@ -151,3 +152,84 @@ def test_identity_survives_stop_start_and_edits_elsewhere(tiers):
     assert "db.0" in boots_after_edit(world)
     assert identity() == before
     assert all(interface["macAddress"] for interface in before[1])
+
+
+def test_a_rename_takes_a_replica_at_a_time():
+    app = Edits({"a": member(replicas=3)})
+    app.edit(members={"b": member(replicas=3, formerName="a", word="poison")})
+    assert sum(map(app.cluster.is_healthy, app.running.values())) == 2
+
+
+def test_a_replica_that_is_added_in_a_halted_rollout_does_not_take_the_held_change():
+    def members(word, replicas):
+        return {"db": member(word=word), "web": member(word=word, replicas=replicas)}
+
+    app = Edits(members("one", 1), connections=[wire("web.out", "db.in")])
+    assert app.edit(members=members("poison", 1)) == ["db.0"]
+    app.edit(members=members("poison", 2))
+    assert "web.1" not in app.running or "poison" not in app.config(app.running["web.1"])
+
+
+def test_a_balancer_that_follows_its_peers_takes_no_file_of_a_halted_rollout():
+    lb = box("lb", delivery="live", files={"/etc/lb": {"template": "good"}})
+    members = {"db": member(), "web": member(replicas=2), "lb": member("lb")}
+    app = Edits(members, [lb, box()], connections=[wire("lb.out", "web.in"), wire("web.out", "db.in")])
+    lb["spec"]["files"]["/etc/lb"]["template"] = "unproven"
+    app.edit(members=members | {"db": member(word="poison")})
+    assert "unproven" not in str(app.children[kinds.CONFIG_MAP])
+    app.edit(members=members | {"db": member(word="poison"), "web": member(replicas=3)})
+    assert "unproven" not in str(app.children[kinds.CONFIG_MAP])
+
+
+def test_a_service_still_reaches_the_replica_that_a_halted_rollout_has_spared():
+    kind = box()
+    kind["spec"]["terminals"]["in"] = {"direction": "input", "protocol": "http", "ports": [{"port": 80}]}
+    app = Edits({"a": member(replicas=2)}, [kind], expose={"www": {"to": "a.in"}})
+    before = copied([each["spec"] for each in app.children[kinds.SERVICE].values()])
+    kind["spec"]["terminals"]["in"]["ports"] = [{"port": 8080}]
+    assert app.edit(members={"a": member(replicas=2, word="poison")}) == ["a.0"], app.message
+    assert [each["spec"] for each in app.children[kinds.SERVICE].values()] == before
+
+
+def test_a_guest_with_a_kit_becomes_a_sealed_one():
+    app = Edits({"a": member()}, [box(), appliance("sealed", guest="none")])
+    app.says = lambda instance: None
+    app.cluster.is_healthy = lambda vmi: True
+    assert app.edit(members={"a": {"class": "sealed"}}) == ["a.0"]
+
+
+def test_one_in_flight_that_is_off_lets_the_holder_of_its_disk_go_first():
+    app = Edits({"a": member(), "b": member(data="v")}, volumes=V)
+    app.edit(members={"a": member(word="poison"), "b": member(data="v")})
+    app.ask(labels.POWER, '{"a.0":"Stopped"}')
+    app.application["metadata"]["annotations"][labels.POWER] = ""
+    app.edit(members={"a": member(data="v"), "b": member()})
+    assert app.phase == "Running", app.message
+
+
+def test_peers_learn_of_a_new_replica_that_is_not_ready_without_them():
+    kind = box(delivery="live")
+    kind["spec"]["terminals"] = {"ring": {"direction": "peer", "protocol": "http"}}
+    app = Edits({"a": member(replicas=2)}, [kind])
+    before = app.config(app.running["a.0"])
+    app.cluster.is_healthy = lambda vmi: (
+        vmi["metadata"]["name"] != "app-a-2" or app.config(app.running["a.0"]) != before
+    )
+    app.edit(members={"a": member(replicas=3)})
+    assert app.phase == "Running", app.status["instances"]
+
+
+def test_resetting_the_stopped_replica_that_a_change_broke_does_not_resume_the_rollout():
+    app = Edits({"a": member(replicas=2)})
+    assert app.edit(members={"a": member(replicas=2, word="poison")}) == ["a.0"]
+    disk = app.disks("a.0")[0]
+    app.ask(labels.POWER, '{"a.0":"Stopped"}')
+    assert app.new_boots() == []
+    app.ask(labels.RECLONE, disk)
+    assert app.new_boots() == []
+
+
+def test_a_change_that_halts_does_not_remove_a_member_first():
+    app = Edits({"a": member(), "z": member()})
+    app.edit(members={"a": member(word="poison")})
+    assert "z.0" in app.running

@@ -106,7 +106,8 @@ class Assembler:
             if not volume.mount or volume.boot:
                 continue
             filling = self._spec.volumes[group.slots[disk.volume]] if volume.type == "placeholder" else volume
-            is_ours = disk.claim.role != "existing" and not disk.read_only and filling.source is None
+            is_blank = filling.source is None or disk.claim.began_blank
+            is_ours = disk.claim.role != "existing" and not disk.read_only and is_blank
             if not is_ours or filling.filesystem == "none":
                 yield Mount(disk.name, volume.mount, filling.filesystem, disk.read_only, "never")
             elif filling.disposable:

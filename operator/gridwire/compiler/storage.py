@@ -202,7 +202,7 @@ class Claims:
         spans_nodes = shared and self._spans_nodes and not volume.per_replica
         claim = dataclasses.replace(
             _describe(volume, self._names.namespace),
-            name=self._claim_name(name, naming.shared_as, naming.suffix),
+            name=self._claim_name(name, naming.named_after.get("", ""), naming.suffix),
             volume=name,
             role="application",
             access_modes=tuple(volume.access_modes) or (("ReadWriteMany",) if spans_nodes else ()),
@@ -212,10 +212,14 @@ class Claims:
             stored_as = names.instance_name(group.storage_path, index)
             claim = dataclasses.replace(
                 claim,
-                name=self._claim_name(name, "" if stored_as == naming.heir else stored_as, naming.suffix),
+                name=self._claim_name(name, naming.named_after.get(stored_as, stored_as), naming.suffix),
                 volume=f"{name}@{stored_as}",
                 instance=names.instance_name(group.path, index),
             )
+        # A source that comes too late changes nothing, so the guest is told nothing new.
+        if volume.source is None or (f"{name}@blank" in self.clones and claim.name in self._kept):
+            self._use(f"{name}@blank", CloneName(suffix="", source=""))
+            claim = dataclasses.replace(claim, began_blank=True)
         if volume.disposable and claim.name in self._kept:
             self.notes[f'volume "{name}" stays kept although it is disposable now: it may hold data'] = None
         return self._add(dataclasses.replace(claim, retain=not volume.disposable or claim.name in self._kept))
@@ -236,11 +240,24 @@ class Claims:
         if not volume.per_replica:
             shared_as = shared.suffix if shared else next(iter(with_data), "")
             self._use(f"{name}@shared", CloneName(suffix=shared_as, source=next(iter(firsts), "")))
-            return _Naming(suffix, shared_as=shared_as)
-        if shared and not heir and "" in with_data:
-            blank = sorted((each for each in firsts if each not in with_data), key=shared.source.__ne__)
-            heir = CloneName(suffix="", source=blank[0]) if blank else None
-        return _Naming(suffix, heir=self._use(f"{name}@heir", heir).source if heir else "")
+            if heir:
+                self.clones[f"{name}@last-heir"] = self.clones.pop(f"{name}@heir")
+            return _Naming(suffix, {"": shared_as})
+        is_unclaimed = (
+            shared
+            and shared.suffix not in firsts
+            and self._claim_name(name, shared.suffix, suffix) in self._kept
+        )
+        if shared and is_unclaimed and not heir:
+            favoured = (self.clones.get(f"{name}@last-heir", shared).source, shared.source)
+            blank = (each for each in (*favoured, *firsts) if each in firsts and each not in with_data)
+            heir = next((CloneName(suffix=shared.suffix, source=each) for each in blank), None)
+        if heir is None:
+            return _Naming(suffix, {})
+        self._use(f"{name}@heir", heir)
+        # Should the replica that it was named after come back beside its heir, they must not share it.
+        swapped = {heir.suffix: heir.source} if heir.suffix and heir.source in firsts else {}
+        return _Naming(suffix, {heir.source: heir.suffix} | swapped)
 
     def _source_suffix(self, name: str, volume: ApplicationVolume) -> str:
         """A disposable volume gets a new name with each new source. A kept one keeps the name that it has."""
@@ -261,10 +278,8 @@ class _Naming(NamedTuple):
     """How the claims of one application volume are named."""
 
     suffix: str
-    shared_as: str = ""
-    """The replica whose claim has become everyone's."""
-    heir: str = ""
-    """The replica that has the claim which was everyone's."""
+    named_after: Mapping[str, str]
+    """The replicas whose claim is named after another. The empty name stands for all replicas together."""
 
 
 def _origin(claim: Claim) -> str:

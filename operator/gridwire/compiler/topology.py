@@ -183,6 +183,7 @@ class Claim:
     source: VolumeSource | None = None
     source_namespace: str = ""
     source_digest: str = ""
+    began_blank: bool = False
     retain: bool = False
     resets: int = 0
     reset_key: str = ""

@@ -114,7 +114,9 @@ def format_permit(name: str, instance: Instance, names: Names, initialised: Set[
     """Apart from the configuration, so that withdrawing the permit restarts nothing."""
     may_ask = {mount.serial for mount in instance.guest.mounts if mount.format == "when-permitted"}
     serials = [
-        disk.name for disk in instance.disks if disk.name in may_ask and disk.claim.name not in initialised
+        disk.name
+        for disk in instance.disks
+        if disk.name in may_ask and disk.claim.name not in initialised and not disk.claim.source
     ]
     body = {"data": {"permit": "".join(f"{serial}\n" for serial in serials)}}
     return child(kinds.CONFIG_MAP, name, names, body, instance=instance.name)

@@ -19,6 +19,10 @@ def isolation_name(names: Names) -> str:
     return names.of("management")
 
 
+def exposure_name(endpoint: Endpoint, names: Names) -> str:
+    return names.of("expose", *endpoint.name.split("."))
+
+
 def network_policies(topology: Topology) -> Iterator[Object]:
     names = topology.names
 
@@ -28,7 +32,7 @@ def network_policies(topology: Topology) -> Iterator[Object]:
 
     yield policy(isolation_name(names), _closed(topology))
     for endpoint in topology.endpoints:
-        yield policy(names.of("expose", *endpoint.name.split(".")), _exposed(endpoint, topology))
+        yield policy(exposure_name(endpoint, names), _exposed(endpoint, topology))
     if open_groups := [group for group in topology.groups if group.has_egress]:
         yield policy(names.of("egress"), {"podSelector": select_members(open_groups, names), "egress": [{}]})
     for end, link in topology.links.items():

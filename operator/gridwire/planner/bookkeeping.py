@@ -55,9 +55,12 @@ def record(
     ledger = _ledger(facts, past, revisions, active, allocations, generated, outcome)
     is_new = revisions.number != revisions.rollout.revision
     if is_new and (revisions.number > limits.REVISIONS or _is_too_large(ledger)):
+        # Nothing says which password fits which data, so all are kept while any data is.
+        has_data = any(each.is_kept for each in facts.volumes.values())
+        has_data = has_data or any(each.role == "existing" for each in topology.claims)
         for needed in _needed_revisions(past, revisions, active, outcome.views):
             allocations = _only_needed(topology.allocations, needed, outcome.retained)
-            if not outcome.retained:
+            if not has_data:
                 keys = {SALT_KEY, *allocations.generated}
                 generated = {key: value for key, value in generated.items() if key in keys}
             ledger = _ledger(facts, past, revisions, active, allocations, generated, outcome)
@@ -66,7 +69,7 @@ def record(
     values = _values(facts, generated)
     store = needing(filter(None, [revisions.store]), [(kinds.SECRET, names.generated)])
     entry = writes.ensure(facts.inventory, records.ledger_object(ledger, names), "record")
-    return [*values, *store, *needing(entry, (each.target for each in (*values, *store)))]
+    return [*values, *store, *needing(entry, (each.target for each in (*values, *(store if is_new else ()))))]
 
 
 def keep_salt(facts: Facts, past: Records, newest: Compiled) -> list[Action]:
@@ -147,7 +150,7 @@ def _needed_revisions(
 def _only_needed(
     allocations: Allocations, needed: Sequence[Revision], retained: Sequence[Volume]
 ) -> Allocations:
-    """A retained claim needs the entries of the member that had it, and any of the generated values."""
+    """A retained claim needs the entries of the member that had it."""
     owners = {member_of(each.volume.rpartition("@")[2].partition("/")[0]) for each in retained}
     owners |= {member_of(each.instance) for each in retained} | {
         each.volume.partition("@")[0] for each in retained
@@ -179,5 +182,5 @@ def _only_needed(
             if member_of(key.partition("/")[0]) in members
         },
         replicas=allocations.replicas,
-        generated=[key for key in allocations.generated if retained or key in generated],
+        generated=[key for key in allocations.generated if key in generated],
     )

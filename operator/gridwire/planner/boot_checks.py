@@ -76,8 +76,14 @@ class BootChecks:
 
     def _to_stop(self, machine: Machine, stopping: Vmi) -> Iterator[Reason]:
         for disk in machine.instance.disks:
-            if disk.claim.role != "existing":
-                yield from filter(None, [storage.unreadiness(disk.claim, self._facts)])
+            reason = storage.unreadiness(disk.claim, self._facts) if disk.claim.role != "existing" else None
+            # CDI clones no claim that is mounted, so a clone of its own disk begins only once it has stopped.
+            source = disk.claim.source.pvc if disk.claim.source else None
+            waits_for_it = (
+                source and source.name in stopping.booted.claims and disk.claim.name in self._facts.volumes
+            )
+            if reason and (reason.is_outside or not waits_for_it):
+                yield reason
         yield from preflight.quotas(machine, stopping, self._surroundings)
         yield from preflight.nodes(machine, stopping, self._backend, self._facts, self._surroundings)
 

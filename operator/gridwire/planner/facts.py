@@ -84,6 +84,8 @@ class Vmi:
     phase: Literal["starting", "running", "terminating", "ended"]
     created: float
     running_since: float
+    stop_deadline: float | None
+    """When it should have gone, once it is terminating. On a dead node it never does."""
     probe: Probe
     is_paused: bool
     has_kit: bool
@@ -102,6 +104,9 @@ class Vmi:
     @property
     def is_running(self) -> bool:
         return self.phase == "running"
+
+    def is_overdue(self, now: float) -> bool:
+        return self.stop_deadline is not None and now >= self.stop_deadline
 
     @property
     def has_served(self) -> bool:
@@ -183,6 +188,8 @@ class Facts:
     last_status: LastStatus
     vms: Mapping[str, Vm]
     vmis: Mapping[str, Vmi]
+    copies: Mapping[str, Mapping[str, bool]]
+    """The claims of running machines that carry the Application's label and are not its own."""
     volumes: Mapping[str, Volume]
     live_configs: Mapping[Name, LiveConfig]
     now: float

@@ -10,6 +10,7 @@ from gridwire.planner.inventory import (
     Inventory,
     applications_owning,
     claims_used,
+    is_active,
     is_halted,
     references,
     running_since,
@@ -18,6 +19,7 @@ from gridwire.planner.observed import Observed
 from gridwire.planner.requests import Requests
 
 _TROUBLES = (("Failure", "True"), ("PodScheduled", "False"), ("Synchronized", "False"))
+_LAUNCHER_GRACE_SECONDS = 60
 _AWAITING_CONSUMER = ("WaitForFirstConsumer", "PendingPopulation")
 _NO_TROUBLE = ("Completed", "Pending", "NotFound", "Populator is running", "Pod is running")
 
@@ -30,6 +32,12 @@ def observe(observed: Observed, now: float) -> Facts:
         last_status=_last_status(observed.application.get("status", {})),
         vms={vm.name: vm for vm in map(_vm, inventory.all(kinds.VM))},
         vmis={vmi["metadata"]["name"]: _vmi(vmi, observed) for vmi in inventory.all(kinds.VMI)},
+        copies={
+            name: dict(claims_used(obj))
+            for kind in (kinds.VM, kinds.VMI)
+            for name, obj in observed.children.get(kind, {}).items()
+            if inventory.is_taken(kind, name) and is_active(obj)
+        },
         volumes=volumes_of(inventory),
         live_configs={
             (kind, obj["metadata"]["name"]): LiveConfig(
@@ -99,6 +107,7 @@ def _vmi(vmi: Object, observed: Observed) -> Vmi:
     is_over, is_running = status.get("phase") in ("Succeeded", "Failed"), status.get("phase") == "Running"
     is_serving = is_running and not is_terminating(vmi)
     interfaces = status.get("interfaces", ()) if is_serving else ()
+    grace = vmi["spec"].get("terminationGracePeriodSeconds", 30) + _LAUNCHER_GRACE_SECONDS
     migratable = condition(vmi, "LiveMigratable")
     return Vmi(
         body=vmi,
@@ -115,6 +124,7 @@ def _vmi(vmi: Object, observed: Observed) -> Vmi:
         else "starting",
         created=epoch(metadata.get("creationTimestamp")),
         running_since=running_since(vmi),
+        stop_deadline=epoch(metadata["deletionTimestamp"]) + grace if is_terminating(vmi) else None,
         probe=_probe(vmi),
         is_paused=condition(vmi, "Paused").get("status") == "True",
         has_kit=vmi["spec"].get("readinessProbe", {}).get("httpGet", {}).get("port") == labels.KIT_PORT,

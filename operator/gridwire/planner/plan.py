@@ -28,7 +28,9 @@ from gridwire.planner.views import followed_power, views_of
 def plan(observed: Observed, desired: Desired, now: datetime) -> Plan:
     facts, surroundings = observe(observed, now.timestamp()), Surroundings(observed.answers)
     made = _plan(observed, desired, facts, surroundings)
-    return dataclasses.replace(made, questions=frozenset(surroundings.questions))
+    stops = (vmi.stop_deadline - facts.now for vmi in facts.vmis.values() if vmi.stop_deadline)
+    wake_in = min((each for each in (made.wake_in, *stops) if each and each > 0), default=None)
+    return dataclasses.replace(made, questions=frozenset(surroundings.questions), wake_in=wake_in)
 
 
 def _plan(observed: Observed, desired: Desired, facts: Facts, surroundings: Surroundings) -> Plan:

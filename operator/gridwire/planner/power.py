@@ -44,7 +44,7 @@ class Setting:
 def drive(views: Sequence[View], topology: Topology, leaving: Sequence[Departure], setting: Setting) -> Power:
     power = Power()
     absences = _absences(views, leaving, setting)
-    order = _start_order(views, topology) | _stop_order(views)
+    order = _start_order(views, topology) | _stop_order(views, setting.facts.now)
     for view in views:
         if reason := absences.get(view):
             power.blockers[view] = reason
@@ -65,15 +65,23 @@ def _absences(views: Sequence[View], leaving: Sequence[Departure], setting: Sett
         if each.vm and each.successor and not each.successor.vm
         if each.vm.serial == each.successor.machine.instance.serial
     }
-    unproven = {view.group: view for view in turns.in_flight if view.name in turns.proving and not view.ready}
+    unproven = [
+        view for view in views if view in turns.in_flight and view.name in turns.proving and not view.ready
+    ]
+    reached = {
+        view.group for view in (*unproven, *(each for each in views if each.is_behind and each.change))
+    }
     for view in (view for view in views if view.vm is None and view not in turns.granted):
-        config, other = view.machine.config, unproven.get(view.group, view)
+        config = view.machine.config
         is_added = not view.is_behind and not inventory.get(config.kinds[0], config.name)
+        ahead = next(
+            (each for each in unproven if each is not view and each.group.level <= view.group.level), None
+        )
         if view.own is None:
             absences[view] = Reason(Cause.NO_REVISION)
-        elif is_added and other is not view and not has_peers(view.group):
+        elif is_added and ahead and view.group in reached and not has_peers(view.group):
             # It must not spread a change that has yet to work.
-            absences[view] = Reason(Cause.START_ORDER, other.name)
+            absences[view] = Reason(Cause.START_ORDER, ahead.name)
     return absences
 
 
@@ -95,8 +103,8 @@ def _start_order(views: Sequence[View], topology: Topology) -> dict[View, Reason
     }
 
 
-def _stop_order(views: Sequence[View]) -> dict[View, Reason]:
-    stopping = [view for view in views if not view.wanted and view.vmi]
+def _stop_order(views: Sequence[View], now: float) -> dict[View, Reason]:
+    stopping = [view for view in views if not view.wanted and view.vmi and not view.vmi.is_overdue(now)]
     last = max(stopping, key=lambda view: view.group.level, default=None)
     return {
         view: Reason(Cause.STOP_ORDER, last.name)
@@ -118,7 +126,11 @@ def _step(view: View, blocker: Reason | None, setting: Setting, power: Power) ->
     if target and change.boot and (is_turn or not view.is_running):
         restart = restart or change.cause
     may_rewrite = (
-        bool(restart) or not view.is_running or (is_turn and change.template) or _is_damaged(view, facts)
+        vm is None
+        or bool(restart)
+        or not view.is_running
+        or (is_turn and change.template)
+        or _is_damaged(view, facts)
     )
     rewrite = (
         target if target and may_rewrite and not (vm and machine_writes.is_written(vm, target)) else None
@@ -128,7 +140,7 @@ def _step(view: View, blocker: Reason | None, setting: Setting, power: Power) ->
     turn_on = view.wanted or blocker is not None
     if view in turns.vacating:
         turn_on = False
-    elif view.wanted and not view.is_running:
+    elif view.wanted and (not view.is_running or (vm is None and change.boot)):
         is_new_use = not (vm and vm.is_on and claims == vm.template.claims)
         if is_new_use and not blocker:
             blocker = setting.checks.before_power_on(view.machine.instance.vm_name, claims, target)
@@ -173,13 +185,16 @@ def _target(view: View, setting: Setting) -> Machine | None:
         return target
     objects = {(kinds.VM, target.instance.vm_name), *references(target.vm)}
     is_unmade = any(name in setting.refused and not setting.facts.inventory.get(*name) for name in objects)
-    config = {
-        (kinds.VM, target.instance.vm_name),
-        *((kind, target.config.name) for kind in target.config.kinds),
-    }
-    if is_unmade or not config.isdisjoint(setting.refused):
+    if is_unmade or not objects_of(target).isdisjoint(setting.refused):
         return None if view.vm else view.own or target
     return target
+
+
+def objects_of(machine: Machine) -> set[Name]:
+    return {
+        (kinds.VM, machine.instance.vm_name),
+        *((kind, machine.config.name) for kind in machine.config.kinds),
+    }
 
 
 def _is_damaged(view: View, facts: Facts) -> bool:

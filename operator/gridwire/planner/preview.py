@@ -171,5 +171,5 @@ def _new_values(facts: Facts, past: Records, newest: Compiled) -> Iterator[str]:
             if disk and each.secret and each.text in new:
                 yield (
                     f'{instance.group.path} gets a newly generated "{each.name}", while volume "{disk.claim.volume}" '
-                    "keeps its data; if the member has moved, give it a formerName"
+                    "keeps its data; if it has moved, say so with formerName, or with formerNames on its assembly"
                 )

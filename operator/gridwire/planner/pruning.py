@@ -9,9 +9,10 @@ from gridwire.model import kinds, labels
 from gridwire.model.objects import annotation
 from gridwire.model.status import VolumeStatus
 from gridwire.planner import machine_writes, writes
-from gridwire.planner.actions import Action, Name
+from gridwire.planner.actions import Action, Name, needing
 from gridwire.planner.departures import Departure
 from gridwire.planner.facts import Facts, Volume
+from gridwire.planner.inventory import references
 
 _DISKS = (kinds.DATA_VOLUME, kinds.CLAIM)
 
@@ -40,10 +41,19 @@ def in_use(facts: Facts) -> set[Name]:
     return used | {(kinds.CLAIM, each.cloned_from) for each in clones}
 
 
-def removals(facts: Facts, leaving: Sequence[Departure], may_remove: bool) -> Iterator[Action]:
+def removals(
+    facts: Facts, leaving: Sequence[Departure], being_made: Set[Name], may_remove: bool
+) -> Iterator[Action]:
     for each in leaving:
-        if each.vm and may_remove and not each.wait:
-            yield from writes.removal(each.vm.body, reason="it is no longer in the Application")
+        if (machine := each.vm or each.vmi) and may_remove and not each.wait:
+            needs = (
+                set(references(each.successor.machine.vm)) & being_made
+                if each.successor and each.is_wanted
+                else ()
+            )
+            yield from needing(
+                writes.removal(machine.body, reason="it is no longer in the Application"), needs
+            )
         elif each.vm and not each.is_wanted:
             yield from machine_writes.halt(facts, each.vm, "")
 

@@ -5,6 +5,7 @@ import dataclasses
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
+from gridwire.compiler.names import Names
 from gridwire.manifests import policies
 from gridwire.model import kinds
 from gridwire.model.kinds import Object
@@ -13,7 +14,7 @@ from gridwire.model.questions import Read
 from gridwire.planner import bookkeeping, healing, power, pruning, rollout, slas, storage, writes
 from gridwire.planner.actions import Action, Name, needing
 from gridwire.planner.boot_checks import BootChecks
-from gridwire.planner.departures import Departure, departures
+from gridwire.planner.departures import Departure, after_the_rollout, departures
 from gridwire.planner.desired import Compiled, Records
 from gridwire.planner.facts import Facts
 from gridwire.planner.inventory import references
@@ -58,8 +59,18 @@ def reconcile(
     proving = set(revisions.rollout.proving)
     flying = rollout.in_flight(views, set(ledger.rolling), proving)
     leaving = departures(facts, revisions, views, flying, checks)
-    stuck = {each.successor.group: each.instance for each in leaving if each.successor and each.wait}
-    turns = rollout.take_turns(views, topology, flying, proving, checks, stuck, can_record)
+    stuck = {
+        each.successor.group: each.instance
+        for each in leaving
+        if each.successor and each.wait and each.wait.is_outside
+    }
+    unchanged = {
+        view
+        for view in views
+        if refused and view.ready and not refused.isdisjoint(power.objects_of(view.machine))
+    }
+    turns = rollout.take_turns(views, topology, flying, proving, checks, stuck, unchanged, can_record)
+    leaving = after_the_rollout(leaving, turns)
 
     shared = shared_objects(revisions, active, views)
     supports = [
@@ -71,6 +82,7 @@ def reconcile(
     setting = power.Setting(facts, turns, checks, bound.initialised, refused, being_made, isolation)
     driven = power.drive(views, topology, leaving, setting)
 
+    made = being_made | {action.target for action in driven.actions if action.verb == "create"}
     kept = {
         (kinds.SECRET, topology.names.revision(each))
         for each in bookkeeping.kept_revisions(past, revisions, views)
@@ -82,7 +94,7 @@ def reconcile(
         *supports,
         *_borrowed(facts, bound, surroundings),
         *driven.actions,
-        *pruning.removals(facts, leaving, can_record),
+        *pruning.removals(facts, leaving, made, can_record),
     ]
     if can_record:
         stored = (
@@ -95,7 +107,12 @@ def reconcile(
             *(action for obj in stored for action in writes.mend(facts.inventory, obj)),
         )
         outcome = bookkeeping.Outcome(views, turns, decisions, healed, bound.initialised, pruned.retained)
-        actions = _after(bookkeeping.record(facts, past, revisions, active, newest, outcome), actions, turns)
+        actions = _after(
+            bookkeeping.record(facts, past, revisions, active, newest, outcome),
+            actions,
+            turns,
+            topology.names,
+        )
     return Reconciliation(views, leaving, bound, turns, driven, pruned, decisions, healed, actions)
 
 
@@ -110,10 +127,25 @@ def shared_objects(revisions: Revisions, active: Compiled, views: Sequence[View]
         used = {
             name for view in views if view.revision == number and view.own for name in references(view.own.vm)
         }
-        shared = {
-            name: obj for name, obj in by_name(revisions.in_use[number]).items() if name in used
-        } | shared
+        older = by_name(revisions.in_use[number])
+        shared = {name: obj for name, obj in older.items() if name in used} | shared
+        shared |= {name: older[name] for name in _old_ways_in(active, views, number) if name in older}
     return shared
+
+
+def _old_ways_in(active: Compiled, views: Sequence[View], number: int) -> Iterator[Name]:
+    """A Service moves to new ports only once an instance serves on them."""
+    ready = {view.name: view for view in views if view.ready and view.own}
+    for endpoint in active.topology.endpoints:
+        serving = [ready[name] for name in endpoint.instances if name in ready]
+        if serving and all(
+            view.own
+            and view.revision == number
+            and not {*view.machine.instance.guest.forwards} <= {*view.own.instance.guest.forwards}
+            for view in serving
+        ):
+            yield kinds.SERVICE, endpoint.service
+            yield kinds.NETWORK_POLICY, policies.exposure_name(endpoint, active.topology.names)
 
 
 def _healed(view: View, healed: healing.Healing) -> View:
@@ -133,9 +165,11 @@ def _borrowed(facts: Facts, bound: storage.Storage, surroundings: Surroundings) 
                 yield from storage.keep(surroundings.volume(name))
 
 
-def _after(records: Sequence[Action], actions: Sequence[Action], turns: rollout.Turns) -> list[Action]:
+def _after(
+    records: Sequence[Action], actions: Sequence[Action], turns: rollout.Turns, names: Names
+) -> list[Action]:
     """The ledger comes before anything that it accounts for. A stop that was asked for waits for nothing."""
-    first = [each.target for each in records]
+    first = [(kinds.SECRET, names.generated), (kinds.CONFIG_MAP, names.ledger)]
     vacating = {view.name for view in turns.vacating}
     stops = [each for each in actions if each.effect == "stop" and each.instance not in vacating]
     rest = [each for each in actions if each.effect != "stop" or each.instance in vacating]

@@ -48,7 +48,7 @@ def in_flight(views: Sequence[View], rolling: Set[str], proving: Set[str]) -> se
         view
         for view in views
         if view.name in rolling and not view.is_settled
-        if view.wanted or (view.name in proving and not view.is_stale and not view.group.member.standby)
+        if view.wanted or (view.name in proving and not view.is_behind and not view.group.member.standby)
     }
 
 
@@ -59,13 +59,17 @@ def take_turns(
     proving: Set[str],
     checks: BootChecks,
     stuck: Mapping[Group, str],
+    refused: Set[View],
     may_change: bool,
 ) -> Turns:
-    """`stuck` has the groups that cannot take the change yet, each with one of its instances."""
+    """`stuck` has the groups that cannot take the change yet, each with one of its instances.
+
+    `refused` has the instances that serve as they were, because a write of the change has been refused.
+    """
     turns = Turns(set(flying), {view.name for view in flying if view.name in proving})
     groups = by_group(views)
     if may_change and any(view.is_stale for view in views):
-        _Rollout(views, turns, checks, stuck).run(groups, servers_of(topology))
+        _Rollout(views, turns, checks, stuck, refused).run(groups, servers_of(topology))
     for replicas in groups.values():
         _restart_on_request(replicas, turns, checks)
     return turns
@@ -73,21 +77,36 @@ def take_turns(
 
 class _Rollout:
     def __init__(
-        self, views: Sequence[View], turns: Turns, checks: BootChecks, stuck: Mapping[Group, str]
+        self,
+        views: Sequence[View],
+        turns: Turns,
+        checks: BootChecks,
+        stuck: Mapping[Group, str],
+        refused: Set[View],
     ) -> None:
         self._views = views
         self._by_vm = {view.machine.instance.vm_name: view for view in views}
         self._turns = turns
         self._checks = checks
         self._stuck = dict(stuck)
+        self._refused = refused
 
     def run(self, groups: Mapping[Group, Sequence[View]], servers: Mapping[Group, Sequence[Group]]) -> None:
         turns = self._turns
         was_quiet, ahead = not turns.in_flight, None
+        for view in [each for each in turns.in_flight if each.wanted and not each.is_on]:
+            self._free_disks_of(view)
         for group, replicas in groups.items():
-            server = next((self._stuck[each] for each in servers.get(group, ()) if each in self._stuck), None)
+            own = [each for each in servers.get(group, ()) if each is not group]
+            server = next((self._stuck[each] for each in own if each in self._stuck), None)
+            if not server and any(view.ready and "wires" in view.change.boot for view in replicas):
+                # It is not wired to a server that does not serve yet.
+                server = next(filter(None, (_unserved(groups.get(each, ())) for each in own)), None)
             busy = self._schedule(replicas, Reason(Cause.TURN, server) if server else ahead)
-            ahead = ahead or busy
+            if busy and all(view in self._refused for view in replicas if view in turns.in_flight):
+                self._stuck[group] = busy.subject
+            else:
+                ahead = ahead or busy
         is_over = not turns.in_flight and not turns.held
         for view in self._views:
             if view.is_stale and not view.is_on:
@@ -95,6 +114,13 @@ class _Rollout:
                 is_starting = view.wanted and was_quiet and not (view.own and view.vm is None)
                 if is_starting or (view.wanted and view in turns.in_flight) or (is_over and not view.wanted):
                     turns.granted.add(view)
+
+    def _free_disks_of(self, view: View) -> None:
+        """All wait for one that is in flight, so whoever has its disk must not."""
+        rival = self._checks.own_rival(view.machine.instance.vm_name, claims_of(view.machine))
+        other = self._by_vm.get(rival.subject) if rival else None
+        if other and other.wanted and other.is_on and other.is_stale:
+            self._turns.in_flight.add(other)
 
     def _schedule(self, replicas: Sequence[View], ahead: Reason | None) -> Reason | None:
         """Returns what later members must wait for, if anything."""
@@ -108,7 +134,7 @@ class _Rollout:
             chosen = stale
         elif waiting and not behind:
             first = min(waiting, key=lambda view: view.ready)
-            behind = (None if _follows_peers(first) else ahead) or _weak_sibling(first, replicas)
+            behind = None if _follows_peers(first) else ahead or _weak_sibling(first, replicas)
             chosen = [] if behind else [first]
         for view in chosen:
             if reason := self._grant(view):
@@ -198,9 +224,16 @@ def _weak_sibling(view: View, replicas: Sequence[View]) -> Reason | None:
     return next((Reason(Cause.TURN, each.name) for each in weak), None)
 
 
+def _unserved(replicas: Sequence[View]) -> str | None:
+    wanted = [view for view in replicas if view.wanted]
+    return wanted[0].name if wanted and not any(view.ready for view in wanted) else None
+
+
 def _follows_peers(view: View) -> bool:
     """A balancer must learn of replicas that come and go, whatever else is rolling."""
     change = view.change
+    if view.own is None or view.own.instance.group.definition.digest != view.group.definition.digest:
+        return False
     return (
         not (change.boot or change.template)
         and "wires" in change.live

@@ -149,8 +149,9 @@ def _is_mistaken(claim: Claim, volume: Volume, initialised: Set[str], facts: Fac
     if not volume.is_unfinished or claim.name in initialised:
         return False
     was, wanted = volume.recipe, recipe_of(data_volume(claim, facts.inventory.names))
-    if volume.trouble:
-        return was != wanted
+    # By the digest first: a webhook may have changed what was asked for.
+    if was.digest == wanted.digest or volume.trouble:
+        return was.digest != wanted.digest
     return (was.source, was.storage_class) != (wanted.source, wanted.storage_class)
 
 
@@ -208,7 +209,7 @@ def _attention(claim: Claim, volume: Volume, guest_size: int | None) -> Iterator
         yield VolumeStatus(name=claim.volume, claim=claim.name, state="Outdated")
     has_room = volume.capacity >= volume.request
     size = guest_size if guest_size is not None else None if has_room else volume.grown_from
-    if size is not None and size <= volume.grown_from:
+    if volume.grown_from and size is not None and size <= volume.grown_from:
         yield VolumeStatus(
             name=claim.volume, claim=claim.name, state="Growing", size=units.rounded_bytes(size)
         )
@@ -239,6 +240,8 @@ class Users:
             self.add(vm.name, vm.template.claims if not vm.is_halted else {})
         for vmi in facts.vmis.values():
             self.add(vmi.name, vmi.booted.claims)
+        for name, used in facts.copies.items():
+            self.add(name, used)
 
     def add(self, vm: str, claims: Mapping[str, bool]) -> None:
         for claim, may_write in claims.items():

@@ -151,7 +151,7 @@ class Surroundings:
         for question in (neighbours, Read(kinds.VM, labels=_NOT_OURS), Read(kinds.VMI, labels=_NOT_OURS)):
             yield from ((each["metadata"]["name"], each) for each in self._read(question) or ())
         # A launcher's VirtualMachineInstance speaks for it, and KubeVirt itself waits for CDI's importers.
-        others = f"kubevirt.io!=virt-launcher,{_NOT_OURS},cdi.kubevirt.io notin (importer,cdi-upload-server)"
+        others = "kubevirt.io!=virt-launcher,cdi.kubevirt.io notin (importer,cdi-upload-server)"
         for pod in self._read(Read(kinds.POD, labels=others, fields=_UNFINISHED)) or ():
             yield f"pod {pod['metadata']['name']}", pod
 

@@ -98,10 +98,6 @@ class View:
     def is_settled(self) -> bool:
         return self.ready and self.has_applied and not self.is_stale
 
-    def has_failed(self, now: float) -> bool:
-        is_late = self.start_deadline is not None and now >= self.start_deadline
-        return is_late or bool(self.report and self.report.failed) or bool(self.vm and self.vm.is_broken)
-
     @property
     def start_timeout(self) -> int:
         asked = self.group.member.start_timeout

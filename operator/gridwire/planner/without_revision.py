@@ -32,10 +32,10 @@ def stop_in_order(
         return levels.get(member_of(vm.instance), 1 << 30)
 
     running = [vm for vm in vms if vm.name in facts.vmis]
-    top = max(map(level, running), default=0)
+    top = max((level(vm) for vm in running if not facts.vmis[vm.name].is_overdue(facts.now)), default=0)
     due = (vm for vm in vms if level(vm) >= top or vm.name not in facts.vmis)
     stops = [action for vm in due for action in machine_writes.halt(facts, vm, reason)]
-    return stops, [vm.instance for vm in running if level(vm) == top]
+    return stops, [vm.instance for vm in running if level(vm) >= top]
 
 
 def drive(

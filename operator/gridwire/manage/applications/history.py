@@ -115,6 +115,15 @@ async def prepare_rollback(kube: Client, namespace: str, name: str, number: int 
         if (tool := managed_by(obj))
     ]
     notes += (f"{obj['kind']} {obj['metadata']['name']} goes back too" for obj in objects[:-1])
+    for key, was in revision.pins.items():
+        inner = (each for each in past.allocations.pins if each.endswith(f"={key}") or each == key)
+        for each in (
+            each for each in inner if "." in each.partition("=")[0] and past.allocations.pins[each] != was
+        ):
+            member, _, name = each.partition("=")
+            notes.append(
+                f"{member} stays on {name}@{past.allocations.pins[each]}; name {name}@{was} in its assembly to move it"
+            )
     if revision.secrets:
         secrets = sorted({key.partition("/")[0] for key in revision.secrets})
         notes.append(f"Secrets are read as they are now, and not as they were: {some(secrets)}")
