@@ -115,15 +115,7 @@ async def prepare_rollback(kube: Client, namespace: str, name: str, number: int 
         if (tool := managed_by(obj))
     ]
     notes += (f"{obj['kind']} {obj['metadata']['name']} goes back too" for obj in objects[:-1])
-    for key, was in revision.pins.items():
-        inner = (each for each in past.allocations.pins if each.endswith(f"={key}") or each == key)
-        for each in (
-            each for each in inner if "." in each.partition("=")[0] and past.allocations.pins[each] != was
-        ):
-            member, _, name = each.partition("=")
-            notes.append(
-                f"{member} stays on {name}@{past.allocations.pins[each]}; name {name}@{was} in its assembly to move it"
-            )
+    notes += _inner_versions(revision, past.allocations.pins)
     if revision.secrets:
         secrets = sorted({key.partition("/")[0] for key in revision.secrets})
         notes.append(f"Secrets are read as they are now, and not as they were: {some(secrets)}")
@@ -155,6 +147,15 @@ def _at_its_versions(revision: Revision, pins: Mapping[str, str]) -> Object:
         if was and was != (pins.get(own) or pins.get(shared, was)):
             member["class"] = f"{shared}@{was}"
     return spec
+
+
+def _inner_versions(revision: Revision, pins: Mapping[str, str]) -> Iterator[str]:
+    """The spec cannot name a version for a member inside an assembly."""
+    for key, version in pins.items():
+        member, _, name = key.partition("=")
+        was = revision.pins.get(key) or revision.pins.get(name, version)
+        if "." in member and was != version:
+            yield f"{member} stays on {name}@{version}; write {name}@{was} in its assembly to move it"
 
 
 async def _as_it_was(kube: Client, stored: Object, namespace: str) -> Object | None:
