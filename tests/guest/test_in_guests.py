@@ -57,6 +57,10 @@ def set_on_c(lab, **properties):
     lab.change(members={"c": {"properties": properties}})
 
 
+def ask_for_power(lab, states):
+    lab.namespace.patch("gwapp", lab.name, {"metadata": {"annotations": {"gridwire.io/power": states}}})
+
+
 def reboot(lab, instance):
     """A guest that hangs at power-off would be killed only after the lab's stopTimeout, and so fails the wait."""
     boots = lab.boots().count(instance)
@@ -263,8 +267,13 @@ def test_a_restart_stops_cleanly_installs_nothing_and_grows_the_volume(lab):
     size = "df -m --output=size /srv/data | tail -n 1"
     before = int(lab.shell("c.0", f"echo kept >/srv/data/row; {size}"))
     lab.change(volumes={"data": {"size": "256Mi"}})
+    # Some storage grows a claim only while no pod mounts it.
+    boots = lab.boots().count("c.0")
+    ask_for_power(lab, json.dumps({"c.0": "Stopped"}))
+    lab.namespace.wait_gone("vmi", lab.vm("c.0"), BOOT_TIMEOUT)
     wait(lab, lambda: any(has_grown(claim) for claim in lab.namespace.list("pvc")))
-    reboot(lab, "c.0")
+    ask_for_power(lab, None)
+    wait(lab, lambda: lab.boots().count("c.0") > boots)
     wait(lab, lambda: report(lab, "c.0").ready)
     assert int(lab.shell("c.0", size)) > 3 * before
     assert lab.shell("c.0", "cat /srv/data/row /srv/data/saves /var/lib/installs /var/lib/stops").split() == [
