@@ -44,6 +44,7 @@ _NEED_THE_SHOP = (
     *("delete_unwatched", "restore_application", "restore_everything"),
     *("edit_badly", "await_approval", "let_a_stranger_in"),
 )
+_BLOCK_STORAGE = {"storageClassName": "sandbox-block", "volumeMode": "Block"}
 _FLAGS = ("--lease-seconds", "2", "--watch-seconds", "20")
 # The order of Velero, which brings the Application back before its disks and machines.
 _RESTORE_ORDER = [
@@ -268,9 +269,11 @@ class Chaos:
             self.leader.start()
         mark = self.cluster.audit_mark()
         for kind, obj in backup:
-            # The sandbox has no snapshots: a DataVolume makes its claim again.
-            if not (kind == "persistentvolumeclaims" and "ownerReferences" in obj["metadata"]):
+            # The sandbox has no snapshots: a DataVolume makes its claim again, and a block claim needs no content.
+            if kind != "persistentvolumeclaims":
                 self._restore(kind, obj)
+            elif "ownerReferences" not in obj["metadata"]:
+                self._restore(kind, obj | {"spec": obj["spec"] | _BLOCK_STORAGE})
         self.leader.start()
         self.world.volumes = {}
         self.world.causes.update(self.world.instances if self.world.is_running else ())

@@ -80,7 +80,11 @@ def test_a_consumer_follows_its_provider(cluster, namespace):
         ("update", "applianceclasses.gridwire.io", "system", False),
         ("create", "virtualmachineinstances.kubevirt.io", "default", False),
         ("create", "leases.coordination.k8s.io", "kube-system", False),
-        ("list", "nodes", "", False),
+        # It looks for a node before it stops a guest.
+        ("list", "nodes", "", True),
+        ("patch", "nodes", "", False),
+        ("get", "pods/log", "default", False),
+        ("delete", "persistentvolumes", "", False),
     ],
 )
 def test_the_operators_rights(cluster, verb, resource, where, allowed):

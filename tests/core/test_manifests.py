@@ -230,8 +230,10 @@ def test_each_kind_of_volume():
     assert {name for name in first if first[name].name == second[name].name} == {"usr", "old", "seeded"}
     assert {name for name in first if first[name].retain} == {"tmp", "own", "seeded"}
     assert first["seeded"].access_modes == first["usr"].access_modes == ("ReadWriteMany",)
-    assert of_kind(topology, "PersistentVolumeClaim")[first["own"].name]["spec"]["storageClassName"] == "fast"
     data_volumes = of_kind(topology, "DataVolume")
+    # With no modes, CDI takes them from the storage class's profile.
+    storage = {"resources": {"requests": {"storage": "1Gi"}}, "storageClassName": "fast"}
+    assert data_volumes[first["own"].name]["spec"] == {"source": {"blank": {}}, "storage": storage}
     golden = data_volumes[data_volumes[first["boot"].name]["spec"]["source"]["pvc"]["name"]]
     assert golden["spec"]["source"] == {"registry": {"url": "docker://registry.example/base:1"}}
     formats = {mount.path: mount.format for mount in guests(topology)["a.0"].mounts}

@@ -41,7 +41,9 @@ def test_each_instance_is_billed_for_its_own_time():
     assert whole["volume rows"].storage_gib_hours == 1 + 3
     assert lines(world, start + HOUR / 2, start + 3 * HOUR)["web.1"].running_minutes == 30
     assert "web.1" not in lines(world, start + HOUR)
-    assert lines(world, by="application", prices={"cpu": 0.5, "storage": 2})[""].cost == 7 * 0.5 + 4 * 2
+    # Storage is the volume, the boot disks and the two images that they are cloned from.
+    cost = 7 * 0.5 + (4 + 7 + 4) * 2
+    assert lines(world, by="application", prices={"cpu": 0.5, "storage": 2})[""].cost == cost
 
 
 def test_traffic_counts_once_even_when_the_counter_starts_again():

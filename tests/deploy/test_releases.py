@@ -71,6 +71,7 @@ def demo(site):
     namespace = site.namespace()
     namespace.apply(ROOT / "examples/demo.yaml")
     namespace.wait_condition("gwapp", "demo")
+    namespace.wait_gone("dv", "demo-notes")
     return namespace
 
 
@@ -84,7 +85,9 @@ def undisturbed(demo):
     generation = demo.get("gwapp", "demo")["metadata"]["generation"]
     demo.patch("gwapp", "demo", {"spec": {"description": f"after {generation}"}})
     demo.wait_condition("gwapp", "demo")
-    assert identities(demo, *PRECIOUS) == before
+    # That edit is one more revision.
+    after = identities(demo, *PRECIOUS)
+    assert {key: after[key] for key in after if key in before or "-revision-" not in key[1]} == before
     assert demo.power_events("shutdown", "off", "crash") == []
 
 

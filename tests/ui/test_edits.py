@@ -52,7 +52,12 @@ def edit(built_page, tmp_path_factory):
         def run(text, name, *args):
             needs_classes = name == "group"
             analysis = needs_classes and analyse(objects(text), BundledCatalog(), Settings(), "default", {})
-            request = {"text": text, "analysis": analysis, "edit": name, "args": args}
+            request = {
+                "text": text,
+                "analysis": analysis and analysis.model_dump(mode="json"),
+                "edit": name,
+                "args": args,
+            }
             print(json.dumps(request), file=node.stdin, flush=True)
             answer = json.loads(node.stdout.readline())
             if "error" in answer:
