@@ -121,7 +121,7 @@ def _step(view: View, blocker: Reason | None, setting: Setting, power: Power) ->
     is_turn = target is view.machine and view in turns.granted
     change = view.change if target is view.machine else view.own_change
     restart = view.request if view in turns.granted or view in turns.restarts else ""
-    if target is None and restart is RESET:
+    if target is None and restart == RESET:
         restart = ""  # It would only boot the old disk again.
     if target and change.boot and (is_turn or not view.is_running):
         restart = restart or change.cause
