@@ -120,7 +120,7 @@ def test_a_rename_keeps_the_old_vm_while_the_new_configuration_is_refused():
     app = Edits({"a": member()})
     app.cluster.refuses = lambda verb, kind, obj: verb == "create" and kind is kinds.CONFIG_MAP
     app.edit(members={"b": member(formerName="a")})
-    assert list(app.running) == ["a.0"]
+    assert (list(app.running), app.instance("a.0")["state"]) == (["a.0"], "Ready")
 
 
 def test_a_server_is_not_replaced_by_one_that_never_boots():

@@ -233,3 +233,11 @@ def test_a_change_that_halts_does_not_remove_a_member_first():
     app = Edits({"a": member(), "z": member()})
     app.edit(members={"a": member(word="poison")})
     assert "z.0" in app.running
+
+
+def test_a_client_gives_up_the_disk_that_a_new_server_needs():
+    wires = [wire("web.out", "db.in"), wire("lb.out", "web.in")]
+    app = Edits({"db": member(), "web": member(), "lb": member(data="v")}, connections=wires, volumes=V)
+    members = {"store": member(data="v"), "web": member(), "lb": member()}
+    app.edit(members=members, connections=[wire("web.out", "store.in"), wires[1]])
+    assert app.phase == "Running", app.message

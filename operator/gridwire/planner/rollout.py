@@ -94,8 +94,9 @@ class _Rollout:
     def run(self, groups: Mapping[Group, Sequence[View]], servers: Mapping[Group, Sequence[Group]]) -> None:
         turns = self._turns
         was_quiet, ahead = not turns.in_flight, None
-        for view in [each for each in turns.in_flight if each.wanted and not each.is_on]:
-            self._free_disks_of(view)
+        for view in self._views:
+            if view.wanted and not view.is_on and (was_quiet or view in turns.in_flight):
+                self._free_disks_of(view)
         for group, replicas in groups.items():
             own = [each for each in servers.get(group, ()) if each is not group]
             server = next((self._stuck[each] for each in own if each in self._stuck), None)
@@ -116,7 +117,7 @@ class _Rollout:
                     turns.granted.add(view)
 
     def _free_disks_of(self, view: View) -> None:
-        """All wait for one that is in flight, so whoever has its disk must not."""
+        """Others may be waiting for it to serve, so whoever has its disk must not wait for them."""
         rival = self._checks.own_rival(view.machine.instance.vm_name, claims_of(view.machine))
         other = self._by_vm.get(rival.subject) if rival else None
         if other and other.wanted and other.is_on and other.is_stale:

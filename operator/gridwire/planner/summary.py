@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from gridwire.compiler import placement, protocols
 from gridwire.compiler.topology import Topology
@@ -79,7 +80,11 @@ def summarise(
     verdict = objection(None, obstacles) or _verdict(work, instances, revisions.awaits_approval)
     if revisions.awaits_approval:
         instances = list(_with_unapproved(instances, views, newest, facts))
-    instances += map(instance_status.departing_status, work.leaving)
+    for each in work.leaving:
+        is_kept = obstacles and each.instance in lost and not each.wait
+        instances.append(
+            instance_status.departing_status(replace(each, wait=obstacles[0]) if is_kept else each)
+        )
     volumes = [*work.storage.attention, *work.pruned.statuses()]
     fields = _fields(topology, instances, volumes, work.storage.notes) | {
         "ready": f"{sum(view.ready for view in views if view.wanted)}/{sum(view.wanted for view in views)}",
