@@ -100,7 +100,7 @@ class Life(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.design = Design()
-        self.earlier = [self.design]
+        self.earlier, self.environments = [self.design], {}
         self.allowed_marks = self.design.marks()
         self.world = world = World(
             [*self.design.definitions(), application({}) | {"spec": self.design.spec()}], False
@@ -127,7 +127,10 @@ class Life(RuleBasedStateMachine):
     def told(self, machine):
         texts = []
         for kind, name in configs_of(machine):
-            text = self.objects[kind].get(name, {}).get("data", {}).get("environment", "")
+            # A guest keeps what it was told when the object is deleted.
+            if obj := self.objects[kind].get(name):
+                self.environments[kind, name] = obj["data"].get("environment", "")
+            text = self.environments.get((kind, name), "")
             texts.append(base64.b64decode(text).decode() if kind is kinds.SECRET else text)
         return dict(re.findall(r"export (\w+)=(.*)", "".join(texts)))
 
