@@ -241,3 +241,11 @@ def test_a_client_gives_up_the_disk_that_a_new_server_needs():
     members = {"store": member(data="v"), "web": member(), "lb": member()}
     app.edit(members=members, connections=[wire("web.out", "store.in"), wires[1]])
     assert app.phase == "Running", app.message
+
+
+def test_a_renamed_client_gives_up_the_disk_that_a_new_server_needs():
+    wires = [wire("web.out", "db.in"), wire("lb.out", "web.in")]
+    app = Edits({"db": member(), "web": member(), "lb": member(data="v")}, connections=wires, volumes=V)
+    members = {"store": member(data="v"), "web": member(), "front": member(formerName="lb")}
+    app.edit(members=members, connections=[wire("web.out", "store.in"), wire("front.out", "web.in")])
+    assert app.phase == "Running", app.message

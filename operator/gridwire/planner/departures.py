@@ -55,7 +55,7 @@ def departures(
         if is_wanted and successor and successor.wanted:
             if vm and _serves(vm, facts):
                 ahead = None if has_peers(successor.group) else busy.get(successor.group)
-                ahead = ahead or _changing_before(successor, wanted, flying)
+                ahead = ahead or _changing_before(by_vm.get(name, successor), wanted, flying)
                 wait = Reason(Cause.TURN, ahead.name) if ahead and ahead is not successor else None
                 wait = (
                     wait
