@@ -11,10 +11,10 @@ from gridwire.controller import metrics
 from gridwire.controller.cache import Cache
 from gridwire.controller.logs import log
 from gridwire.controller.queue import Key
-from gridwire.kube.client import EVENT, Client
+from gridwire.kube.client import Client
 from gridwire.kube.errors import ApiError, Conflict, KubeError, NotFound
 from gridwire.model import labels
-from gridwire.model.kinds import DATA_VOLUME, SECRET, Object
+from gridwire.model.kinds import DATA_VOLUME, EVENT, SECRET, Object
 from gridwire.model.objects import is_terminating, timestamp
 from gridwire.planner.actions import Action, Event, Name, in_waves
 

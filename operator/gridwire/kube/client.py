@@ -14,7 +14,6 @@ from gridwire.kube.credentials import Credentials
 from gridwire.kube.errors import KubeError, NotFound, api_error
 from gridwire.model.kinds import Kind, Object
 
-EVENT = Kind("v1", "Event", "events")
 LEASE = Kind("coordination.k8s.io/v1", "Lease", "leases")
 NAMESPACE = Kind("v1", "Namespace", "namespaces")
 

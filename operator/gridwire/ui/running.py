@@ -6,7 +6,7 @@ from typing import Literal
 
 from gridwire.errors import GridwireError
 from gridwire.guest.protocol import OperationResult
-from gridwire.kube.client import EVENT, NAMESPACE
+from gridwire.kube.client import NAMESPACE
 from gridwire.kube.errors import Forbidden
 from gridwire.manage.applications import reading, requests, targets
 from gridwire.manage.applications.statement import Line, read_usage, statement
@@ -72,7 +72,7 @@ class Running:
             Event.model_validate(
                 event | {"time": event.get("lastTimestamp") or event["metadata"]["creationTimestamp"]}
             )
-            for event in await kube.list(EVENT, namespace, fields=about)
+            for event in await kube.list(kinds.EVENT, namespace, fields=about)
         ]
         return sorted(found, key=lambda event: event.time)[::-1][:_MOST_EVENTS]
 

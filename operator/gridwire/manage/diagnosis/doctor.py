@@ -23,7 +23,6 @@ CDI = Kind(kinds.DATA_VOLUME.api_version, "CDI", "cdis")
 STORAGE_PROFILE = Kind(kinds.DATA_VOLUME.api_version, "StorageProfile", "storageprofiles")
 STORAGE_CLASS = Kind("storage.k8s.io/v1", "StorageClass", "storageclasses")
 DAEMON_SET = Kind("apps/v1", "DaemonSet", "daemonsets")
-NODE = Kind("v1", "Node", "nodes")
 
 _VIRTIOFS_GATES = {(1, 8): "", (1, 5): "EnableVirtioFsConfigVolumes", (0, 0): "ExperimentalVirtiofsSupport"}
 """From each KubeVirt version on, the gate for ConfigMaps over virtiofs."""
@@ -144,7 +143,7 @@ class _Doctor:
             yield "failed", detail, f"Set the chart's kubevirtNamespace to {namespace}."
 
     async def nodes(self) -> _Findings:
-        nodes = await self._kube.list(NODE, labels="kubevirt.io/schedulable=true")
+        nodes = await self._kube.list(kinds.NODE, labels="kubevirt.io/schedulable=true")
         usable = [each for each in nodes if not each["spec"].get("unschedulable")]
         with_kvm = [
             each
