@@ -80,7 +80,7 @@ spec:
       - name: cloud-init
         cloudInitNoCloud: {secretRef: {name: {{ $name }} }, networkDataSecretRef: {name: {{ $name }} }}
       {{- if $role.data }}
-      - {name: data, persistentVolumeClaim: {claimName: {{ $.Release.Name }}-data}}
+      - {name: data, dataVolume: {name: {{ $.Release.Name }}-data}}
       {{- end }}
 {{- end }}
 {{- end }}

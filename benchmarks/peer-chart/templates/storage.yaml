@@ -7,11 +7,12 @@ spec:
   source: {registry: {url: {{ quote .Values.image }} }}
   storage: {resources: {requests: {storage: {{ .Values.bootSize }} }}}
 ---
-apiVersion: v1
-kind: PersistentVolumeClaim
+# KubeVirt refuses a bare claim of this size: its file system leaves too little room for the disk image.
+apiVersion: cdi.kubevirt.io/v1beta1
+kind: DataVolume
 metadata:
   name: {{ .Release.Name }}-data
   annotations: {helm.sh/resource-policy: keep}
 spec:
-  accessModes: [ReadWriteOnce]
-  resources: {requests: {storage: {{ .Values.dataSize }} }}
+  source: {blank: {}}
+  storage: {resources: {requests: {storage: {{ .Values.dataSize }} }}}
