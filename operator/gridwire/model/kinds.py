@@ -37,6 +37,7 @@ WIRE_POLICY = Kind("k8s.cni.cncf.io/v1beta1", "MultiNetworkPolicy", "multi-netwo
 """Only the ovn backend uses it, so its CRD may be absent."""
 
 EVENT = Kind("v1", "Event", "events")
+MIGRATION = Kind("kubevirt.io/v1", "VirtualMachineInstanceMigration", "virtualmachineinstancemigrations")
 NODE = Kind("v1", "Node", "nodes")
 PERSISTENT_VOLUME = Kind("v1", "PersistentVolume", "persistentvolumes")
 POD = Kind("v1", "Pod", "pods")
