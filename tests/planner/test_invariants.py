@@ -30,6 +30,7 @@ from gridwire.model.objects import annotation, is_terminating
 from tests.core.memory_cluster import configs_of, disks_of, is_on, is_running, spec_of
 from tests.core.samples import application, compiled
 from tests.core.world import World
+from tests.planner import switching
 from tests.planner.design import CLASSES, NO_SUCH_IMAGE, OUTSIDE_CLAIM, POISON, Design, Member
 
 STEPS_PER_LIFE = 25
@@ -323,6 +324,28 @@ class Life(RuleBasedStateMachine):
         if is_watched and self.is_converged():
             assert {each for each, uid in self.uids().items() if uid != before[each]} == {name}, "Quiet"
 
+    @precondition(lambda self: self.is_undisturbed() and self.disks)
+    @rule(number=picks, goes_back=st.booleans(), pace=paces)
+    def put_a_volume_on_another_claim(self, number, goes_back, pace):
+        """As `gridwire volume move` and `volume use` do."""
+        claims, before = self.objects[kinds.CLAIM], self.uids()
+        used = {claim for vmi in self.world.running.values() for claim in disks_of(vmi)}
+        kept = {each.name: each for each in switching.active(self.world).claims if each.is_kept}
+        if not used & kept.keys():
+            return
+        old = kept[pick(used & kept.keys(), number)]
+        users = {name for name, vmi in self.world.running.items() if old.name in disks_of(vmi)}
+        first = old.key.rpartition("@")[2]
+        is_free = first in claims and first not in kept and not is_terminating(claims[first])
+        new = first if goes_back and is_free else switching.copy_of(self.world, old.volume)
+        was, uid = (claims[name]["metadata"]["uid"] for name in (old.name, new))
+        self.precious[uid] = new
+        self.disks = {key: uid if value == was else value for key, value in self.disks.items()}
+        switching.switch(self.world, {old.volume: new})
+        self.go(pace)
+        if self.is_converged():
+            assert {each for each, uid in self.uids().items() if uid != before[each]} == users, "Quiet"
+
     def give_up(self, uid):
         self.precious[uid] = None
         self.disks = {key: value for key, value in self.disks.items() if value != uid}
@@ -540,6 +563,7 @@ class Life(RuleBasedStateMachine):
         is_asked = (
             self.spec.get("state") == "Stopped" or annotation(vm, labels.INSTANCE) in self.stopped_instances()
         )
+        is_asked = is_asked or switching.is_under_way(self.world)
         if is_halt and (is_asked or is_terminating(self.world.application)):
             return
         assert not self.cluster.node["spec"], f"Look before stopping: no node can take {action.name}"

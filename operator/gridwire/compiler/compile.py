@@ -78,6 +78,7 @@ def compile_application(
         wires=wire_addresses,
         clones=claims.clones,
         resets=before.resets,
+        replacements=before.replacements,
         replicas={
             group.path: group.replicas
             for group in groups

@@ -45,6 +45,8 @@ def check_application_volumes(
                 here, "an existingClaim is used as it is: it takes no source, perReplica or disposable"
             )
         claim = volume.existing_claim or context.names.of(name)
+        key = f"{name}@{claim}" if volume.existing_claim else claim
+        claim = context.allocations.replacements.get(key, claim)
         if (holder := claims.setdefault(claim, name)) != name:
             faults.add(here, f'volume "{holder}" is the same claim')
         _check_users(name, volume, users[name], here, context)
@@ -82,7 +84,9 @@ class Claims:
 
     def __init__(self, volumes: Mapping[str, ApplicationVolume], context: Context) -> None:
         self._volumes = volumes
-        self._kept = context.past.kept
+        self._replacements = context.allocations.replacements
+        # A volume that has been moved holds data, whatever has become of its first claim.
+        self._kept = {*context.past.kept, *self._replacements}
         self._context = context
         self._names = context.names
         self._spans_nodes = context.settings.wires == "ovn"
@@ -118,6 +122,8 @@ class Claims:
         return tuple(disks)
 
     def _add(self, claim: Claim) -> Claim:
+        if claim.is_kept and (name := self._replacements.get(claim.key)):
+            claim = dataclasses.replace(claim, name=name, stands_for=claim.key)
         return self.by_name.setdefault(claim.name, claim)
 
     def _use(self, key: str, clone: CloneName) -> CloneName:

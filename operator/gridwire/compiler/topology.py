@@ -188,6 +188,17 @@ class Claim:
     resets: int = 0
     reset_key: str = ""
     instance: str | None = None
+    stands_for: str = ""
+    """Its key, once a move or a restore has put the volume on another claim."""
+
+    @property
+    def key(self) -> str:
+        """In the ledger's replacements. Another volume may name the same claim as an existingClaim."""
+        return self.stands_for or (f"{self.volume}@{self.name}" if self.role == "existing" else self.name)
+
+    @property
+    def is_kept(self) -> bool:
+        return self.retain or self.role == "existing"
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,7 @@
 """Claims, as the DataVolumes that make them."""
 
+import dataclasses
+
 from gridwire.compiler.names import Names
 from gridwire.compiler.topology import Claim
 from gridwire.manifests.metadata import child
@@ -27,6 +29,7 @@ def data_volume(claim: Claim, names: Names) -> Object:
         labels.SIZE: str(claim.size or ""),
         labels.RESETS: str(claim.resets or ""),
         labels.RESET_KEY: claim.reset_key,
+        labels.STANDS_FOR: claim.stands_for,
         # No VM ever consumes an image, so first-consumer storage would never import it.
         _BIND_AT_ONCE: "true" if claim.role == "image" else "",
     }
@@ -39,3 +42,14 @@ def data_volume(claim: Claim, names: Names) -> Object:
         retain=claim.retain,
         annotations={key: value for key, value in notes.items() if value},
     )
+
+
+def replacement(claim: Claim, name: str, names: Names, spec: Object, size: int, source_digest: str) -> Object:
+    """A copy that is to take the claim's place. `size` and `source_digest` are those of what is copied."""
+    successor = dataclasses.replace(
+        claim, name=name, stands_for=claim.key, retain=True, size=size, source_digest=source_digest
+    )
+    made = data_volume(successor, names) | {"spec": spec}
+    # It must be whole before any guest has it.
+    made["metadata"]["annotations"][_BIND_AT_ONCE] = "true"
+    return made

@@ -15,6 +15,9 @@ USAGE = f"{GROUP}/usage"
 # Label of the Secrets that hold an Application's revisions. Its value is the number.
 REVISION = f"{GROUP}/revision"
 
+# Label of a copy that a move or a restore has not finished. Its value is the Application.
+COPY_FOR = f"{GROUP}/copy-for"
+
 # Labels of launcher pods alone: CDI copies a DataVolume's labels to its importer pod.
 LAUNCHER = f"{GROUP}/launcher"
 LAUNCHER_MEMBER = f"{GROUP}/member"
@@ -46,6 +49,8 @@ RESET_KEY = f"{GROUP}/reset-key"
 SIZE = f"{GROUP}/size"
 """Of the disk that a claim was made or grown for. A claim on a file system is larger."""
 GROWN_FROM = f"{GROUP}/grown-from"
+STANDS_FOR = f"{GROUP}/stands-for"
+"""On a claim that a move or a restore has made: its key in the ledger's replacements."""
 LOCKED_BY = f"{GROUP}/lent-to"
 """On a claim while `gridwire volume cp` or `gridwire branch` has it. No instance boots with it meanwhile."""
 RETAIN = f"{GROUP}/retain"

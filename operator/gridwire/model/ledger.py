@@ -58,8 +58,13 @@ class Allocations(Record):
     """By MEMBER/VOLUME for a kept class volume, with @ORIGIN for a disposable one, and by an application volume's name."""
     resets: dict[str, Count] = {}
     """How often a volume has been cloned anew on request, by INSTANCE/VOLUME."""
+    replacements: dict[str, str] = {}
+    """The claim that a move or a restore has put a volume on, by the name that it would have otherwise.
+    For an existingClaim that is VOLUME@CLAIM."""
     replicas: dict[str, Count] = {}
     """Autoscaled counts, by member."""
+    away: dict[str, Count] = {}
+    """The replicas that balancers leave out, during a drain or on a lost node, each with since when."""
     generated: list[str] = []
     """The keys of generated values. One that is listed here and missing from its Secret is an error."""
 
@@ -88,6 +93,14 @@ class Rollout(Record):
     """Pairs, as digests, of how a running guest was rendered and how the same input renders now."""
 
 
+class Switch(Record):
+    """Volumes have been put on other claims. All their users stop before any starts."""
+
+    purpose: str
+    claims: list[str] = []
+    """The new ones. With none, the whole application stops."""
+
+
 class Ledger(Record):
     version: Literal[1] = 1
     allocations: Allocations = Allocations()
@@ -107,5 +120,10 @@ class Ledger(Record):
     """By instance."""
     restarts: dict[str, str] = {}
     """Why Gridwire itself has decided to restart a VirtualMachineInstance, by UID: a restore voids these."""
+    moving: list[str] = []
+    """The UIDs of VirtualMachineInstances that must share a node, and all stop to leave it."""
+    lost: dict[str, str] = {}
+    """By instance, the lost node on which its guest may still run."""
+    switch: Switch | None = None
     rollout: Annotated[Rollout | None, Field(exclude=True)] = None
     """It has a key of its own in the ConfigMap, so that the first release can still read the rest."""

@@ -1,7 +1,7 @@
 """The next ledger and the list of revisions: what they gain in a pass, and what nothing needs any more."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gridwire.compiler.compile import SALT_KEY
 from gridwire.compiler.names import member_of
@@ -10,7 +10,7 @@ from gridwire.manifests.render import stop_levels
 from gridwire.model import kinds, limits
 from gridwire.model.ledger import Allocations, Ledger, Rollout, WireAddresses
 from gridwire.model.revision import Revision
-from gridwire.planner import writes
+from gridwire.planner import switching, writes
 from gridwire.planner.actions import Action, needing
 from gridwire.planner.desired import Compiled, Records, with_reset
 from gridwire.planner.facts import Facts, Volume
@@ -31,6 +31,9 @@ class Outcome:
     healing: Healing
     initialised: Set[str]
     retained: Sequence[Volume]
+    away: Mapping[str, int] = field(default_factory=dict)
+    moving: Sequence[str] = ()
+    lost: Mapping[str, str] = field(default_factory=dict)
 
 
 def kept_revisions(past: Records, revisions: Revisions, views: Sequence[View]) -> set[int]:
@@ -99,6 +102,8 @@ def _ledger(
     decided = allocations
     if decisions.replicas:
         decided = decided.model_copy(update={"replicas": decided.replicas | decisions.replicas})
+    if outcome.away != decided.away:
+        decided = decided.model_copy(update={"away": dict(outcome.away)})
     for volume in healing.discarded:
         decided = with_reset(decided, volume)
     running = {vmi.uid for vmi in facts.vmis.values() if vmi.is_current}
@@ -117,6 +122,10 @@ def _ledger(
             {each for view in views for each in view.change.equivalents | view.own_change.equivalents}
         ),
     )
+    switch = past.ledger.switch if past.ledger else None
+    held = (
+        view.machine.instance.vm_name for view in views if switching.holds(switch, view.machine, view.own)
+    )
     return Ledger(
         allocations=decided,
         initialised=sorted(outcome.initialised),
@@ -127,6 +136,9 @@ def _ledger(
         handled=decisions.handled,
         healing=healing.history,
         restarts={uid: cause for uid, cause in restarts.items() if uid in running},
+        moving=sorted(outcome.moving),
+        lost=dict(outcome.lost),
+        switch=switching.unfinished(switch, facts, held),
         rollout=rollout,
     )
 
@@ -181,6 +193,8 @@ def _only_needed(
             for key, count in allocations.resets.items()
             if member_of(key.partition("/")[0]) in members
         },
+        replacements=allocations.replacements,
         replicas=allocations.replicas,
+        away=allocations.away,
         generated=[key for key in allocations.generated if key in generated],
     )

@@ -9,7 +9,7 @@ from gridwire.model.faults import Invalid
 from gridwire.model.kinds import Object
 from gridwire.model.ledger import Ledger
 from gridwire.model.objects import is_terminating
-from gridwire.planner import bookkeeping, lost_ledger, metering, pruning, summary, without_revision
+from gridwire.planner import bookkeeping, lost_ledger, metering, pruning, summary, switching, without_revision
 from gridwire.planner.actions import Action, Plan, Poll, without
 from gridwire.planner.conditions import Verdict, application_status, some
 from gridwire.planner.desired import Compiled, Desired, Records, read_records
@@ -73,6 +73,8 @@ def _plan(observed: Observed, desired: Desired, facts: Facts, surroundings: Surr
         actions += metering.metering_actions(observed, facts.inventory, facts.now)
     actions, obstacles = _possible(observed, facts, actions)
     verdict, fields = summary.summarise(facts, surroundings, desired, revisions, work, actions, obstacles)
+    if not obstacles and verdict.kind != "Stalled":
+        verdict = switching.verdict(ledger.switch) or verdict
     missing = [each.claim for each in work.storage.attention if each.state == "Missing"]
     power = followed_power(facts, revisions.active)
     return dataclasses.replace(

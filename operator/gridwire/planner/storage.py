@@ -20,7 +20,7 @@ from gridwire.planner.revisions import Revisions
 from gridwire.planner.surroundings import ClaimUser, Surroundings
 from gridwire.planner.views import View
 
-_IDENTITY = (labels.MADE_AS, labels.VOLUME, labels.INSTANCE, labels.RETAIN)
+_IDENTITY = (labels.MADE_AS, labels.VOLUME, labels.INSTANCE, labels.RETAIN, labels.STANDS_FOR)
 _USABLE_SHARE = 0.94
 """Of a claim on a file system, under CDI's default overhead."""
 _MIB = 2**20
@@ -217,10 +217,11 @@ def _attention(claim: Claim, volume: Volume, guest_size: int | None) -> Iterator
 
 def _notes(claim: Claim, volume: Volume) -> Iterator[str]:
     name = f'volume "{claim.volume}"'
+    way_out = "`gridwire volume move` copies it to a new one" if volume.is_kept else "only a new one follows"
     if claim.storage_class and volume.storage_class != claim.storage_class:
-        yield f"{name} keeps its storage class: a claim cannot change it"
+        yield f"{name} keeps its storage class: a claim cannot change it, and {way_out}"
     if claim.access_modes and volume.access_modes and {*claim.access_modes} != volume.access_modes:
-        yield f"{name} keeps its access modes: a claim cannot change them"
+        yield f"{name} keeps its access modes: a claim cannot change them, and {way_out}"
     if claim.size and claim.size < volume.size and claim.source is None:
         yield f"{name} stays at {units.format_bytes(volume.size)}: a claim cannot shrink"
     if claim.role == "application" and _has_other_source(claim, volume):

@@ -11,6 +11,7 @@ from gridwire.manifests.machines import Machine
 from gridwire.model import units
 from gridwire.model.ledger import Ledger
 from gridwire.model.report import GuestReport
+from gridwire.planner import switching
 from gridwire.planner.desired import Compiled
 from gridwire.planner.facts import Facts, Vm, Vmi
 from gridwire.planner.revisions import Revisions
@@ -135,6 +136,7 @@ def views_of(facts: Facts, revisions: Revisions, active: Compiled, ledger: Ledge
         is_wanted = (
             power.get(name, not machine.instance.group.member.standby) and not facts.requests.is_stopped
         )
+        is_wanted = is_wanted and not switching.holds(ledger.switch, machine, own)
         views.append(_view(machine, change, number, own, own_change, is_wanted, facts, ledger.restarts))
     return views
 

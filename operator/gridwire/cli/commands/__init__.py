@@ -31,5 +31,5 @@ SUMMARIES = {
     "stop": "Power off instances, keeping their disks.",
     "ui": "Serve the canvas: draw, deploy and watch applications in a browser.",
     "validate": "Check manifests offline, and list every fault.",
-    "volume": "List, purge and fill volumes.",
+    "volume": "List, fill, move and purge volumes.",
 }

@@ -1,4 +1,4 @@
-"""List, purge and fill volumes."""
+"""List, fill, move and purge volumes."""
 
 import re
 from typing import TYPE_CHECKING
@@ -18,6 +18,7 @@ from gridwire.errors import GridwireError
 
 if TYPE_CHECKING:
     from gridwire.kube.client import Client
+    from gridwire.manage.volumes.moving import Move
 
 _ON_VOLUME = re.compile(r"([a-z0-9][a-z0-9.-]*)/([A-Za-z][\w.@-]*):(.*)", re.DOTALL)
 _FIELDS = ("namespace", "application", "name", "claim", "state", "size", "disposable", "users")
@@ -136,13 +137,95 @@ async def cp(
         raise GridwireError("\n".join(f"left out: {printable(each)}" for each in left_out))
 
 
+_volume_argument = click.argument("volume", shell_complete=completing.volumes)
+_wait_option = click.option("--wait", is_flag=True, help="Return only once the instances serve again.")
+
+
+@command.command()
+@application_argument
+@_volume_argument
+@click.option("--storage-class", metavar="NAME", help="The default is the one that it has.")
+@click.option(
+    "--access-mode",
+    "modes",
+    multiple=True,
+    type=click.Choice(["ReadWriteOnce", "ReadWriteOncePod", "ReadWriteMany"]),
+    help="The default is that of the storage class's StorageProfile.",
+)
+@yes_option
+@_wait_option
+@timeout_option("2h")
+@on_cluster
+async def move(
+    kube: "Client",
+    namespace: str,
+    application: str,
+    volume: str,
+    storage_class: str | None,
+    modes: tuple[str, ...],
+    yes: bool,
+    wait: bool,
+    seconds: int,
+) -> None:
+    """Copy a kept volume to another storage class or access mode, and retain its old claim.
+
+    With neither option, it goes where the manifest says. Its instances are off during the copy.
+    """
+    from gridwire.manage.volumes import moving
+
+    agreed = await moving.prepare_move(kube, namespace, application, volume, storage_class, modes)
+    await _switch(kube, agreed, "is copied to the new claim", yes, wait, seconds)
+
+
+@command.command()
+@application_argument
+@_volume_argument
+@click.argument("claim")
+@yes_option
+@_wait_option
+@timeout_option("30m")
+@on_cluster
+async def use(
+    kube: "Client",
+    namespace: str,
+    application: str,
+    volume: str,
+    claim: str,
+    yes: bool,
+    wait: bool,
+    seconds: int,
+) -> None:
+    """Put a volume back on a claim that a move or a restore has retained. Nothing is copied."""
+    from gridwire.manage.volumes import moving
+
+    agreed = await moving.prepare_use(kube, namespace, application, volume, claim)
+    await _switch(kube, agreed, "goes back to the data on the claim", yes, wait, seconds)
+
+
+async def _switch(kube: "Client", agreed: "Move", how: str, yes: bool, wait: bool, seconds: int) -> None:
+    from gridwire.manage.volumes import moving
+
+    application, volume, old = agreed.names.application, agreed.claim.volume, agreed.claim.name
+    stops = f"\nOff meanwhile: {', '.join(agreed.instances)}." if agreed.instances else ""
+    confirm(f"Volume {volume} {how} {agreed.target}, and {old} is retained.{stops}\nGo on?", yes)
+    await moving.move(kube, agreed, seconds, progress)
+    click.echo(f"{application}: volume {volume} is on the claim {agreed.target}")
+    click.echo(f"the claim {old} is retained; to go back: gridwire volume use {application} {volume} {old}")
+    if wait:
+        await moving.until_serving(kube, agreed.names, seconds, progress)
+        progress("done")
+
+
 @command.command()
 @application_argument
 @on_cluster
 async def release(kube: "Client", namespace: str, application: str) -> None:
-    """Unlock the volumes that a killed `volume cp` or `branch` left locked."""
+    """Unlock the volumes that a killed command left locked, and delete its unfinished copies."""
+    from gridwire.manage.volumes.copies import discard_unfinished
     from gridwire.manage.volumes.locks import release_all
 
+    for claim in await discard_unfinished(kube, namespace, application):
+        click.echo(f"deleted the unfinished copy {claim}")
     claims = await release_all(kube, namespace, application, progress)
     for claim in claims:
         click.echo(f"released the claim {claim}")

@@ -1,7 +1,7 @@
 """Turns an instance into a class whose image is a copy of the instance's disks."""
 
 import contextlib
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from gridwire.compiler.library import Definition, Library
@@ -9,20 +9,19 @@ from gridwire.compiler.names import object_name
 from gridwire.compiler.topology import Disk
 from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
-from gridwire.kube.errors import NotFound
 from gridwire.kube.sources import DEFINING
 from gridwire.manage.applications import requests, targets
 from gridwire.manage.applications.reading import read_topology
 from gridwire.manage.guests.temporary import unique_name
-from gridwire.manage.volumes import locks
+from gridwire.manage.volumes import copies, locks
 from gridwire.manage.volumes.scrubbing import Scrub
-from gridwire.manage.waiting import Progress, until_clear
+from gridwire.manage.volumes.stopping import stopped
+from gridwire.manage.waiting import Progress
 from gridwire.model import kinds, labels
 from gridwire.model.base import Model
 from gridwire.model.faults import Invalid, Place
 from gridwire.model.fields import DnsLabel
 from gridwire.model.kinds import Object
-from gridwire.model.objects import condition
 from gridwire.model.parsing import parse
 from gridwire.planner.inventory import references
 
@@ -152,72 +151,21 @@ def _class(parent: Definition, name: str, version: str, images: Mapping[str, Obj
 async def make_branch(kube: Client, branch: Branch, create: bool, seconds: float, progress: Progress) -> None:
     """Only a guest that is off has consistent disks, so a running one is stopped and started again."""
     namespace, holder = branch.namespace, unique_name("branch")
-    created: list[Object] = []
-    try:
+    async with contextlib.AsyncExitStack() as images:
         async with contextlib.AsyncExitStack() as stack:
             for claim in branch.written:
                 await stack.enter_async_context(locks.locked(kube, namespace, claim, holder, progress))
-            await stack.enter_async_context(_stopped(kube, branch, seconds, progress))
+            if branch.instance in (await requests.Fleet.read(kube, namespace, branch.application)).vmis:
+                if not branch.is_running:
+                    raise GridwireError(f"{branch.instance} has been started meanwhile; nothing was changed")
+                await stack.enter_async_context(
+                    stopped(kube, namespace, branch.application, [branch.instance], seconds, progress)
+                )
             for claim in branch.written:
                 await locks.ensure_free(kube, namespace, claim, holder, to_write=False)
-            try:
-                for image in branch.images:
-                    created.append(await kube.create(kinds.DATA_VOLUME, namespace, image))
-                await until_clear(lambda: _unfinished(kube, created), seconds, progress)
-            except BaseException:
-                # Before the instance starts again, since a clone in progress holds its source.
-                await _discard(kube, created)
-                raise
+            await images.enter_async_context(copies.made(kube, namespace, branch.images, seconds, progress))
         if branch.scrub:
             progress("erasing secret files from the images")
             await branch.scrub.run(kube, namespace, seconds, progress)
         if create:
             await kube.create(kinds.APPLIANCE_CLASS, namespace, branch.manifest)
-    except BaseException:
-        await _discard(kube, created)
-        raise
-
-
-async def _discard(kube: Client, images: list[Object]) -> None:
-    while images:
-        metadata = images.pop()["metadata"]
-        with contextlib.suppress(NotFound):
-            await kube.delete(kinds.DATA_VOLUME, metadata["namespace"], metadata["name"], uid=metadata["uid"])
-
-
-@contextlib.asynccontextmanager
-async def _stopped(kube: Client, branch: Branch, seconds: float, progress: Progress) -> AsyncIterator[None]:
-    address, instance = (kube, branch.namespace, branch.application), branch.instance
-    before = await requests.Fleet.read(*address)
-    if instance not in before.vmis:
-        yield
-        return
-    if not branch.is_running:
-        raise GridwireError(f"{instance} has been started meanwhile; nothing was changed")
-
-    def as_before(fleet: requests.Fleet) -> tuple[Mapping[str, str | None], requests.Request]:
-        power = {name: is_on for name, is_on in fleet.requests.power.items() if name != instance}
-        if instance in before.requests.power:
-            power[instance] = before.requests.power[instance]
-        return fleet.annotations(power), requests.Request([instance])
-
-    try:
-        request = await requests.stop(*address, instance)
-        if request.notes:
-            raise GridwireError(f"{instance} cannot be stopped: {request.notes[0]}")
-        await requests.until_met(*address, request, seconds, progress)
-        yield
-    finally:
-        await requests.ask(*address, as_before)
-
-
-async def _unfinished(kube: Client, images: Sequence[Object]) -> str:
-    for metadata in (each["metadata"] for each in images):
-        image = await kube.get(kinds.DATA_VOLUME, metadata["namespace"], metadata["name"])
-        status, detail = image.get("status", {}), condition(image, "Running").get("message", "")
-        if status.get("phase") == "Failed":
-            raise GridwireError(f"CDI could not clone {metadata['name']}: {detail}")
-        if status.get("phase") != "Succeeded":
-            done = status.get("progress", "").replace("N/A", "")
-            return " ".join(filter(None, (f"cloning {metadata['name']}", done, detail)))
-    return ""

@@ -62,18 +62,21 @@ async def _find_disk(kube: Client, place: Place) -> _Disk:
     namespace, name = place.namespace, place.application
     application = await kube.find(kinds.APPLICATION, namespace, name)
     declared = application["spec"].get("volumes", {}) if application else {}
+    stored = await kube.find(kinds.CONFIG_MAP, namespace, Names(namespace, name).ledger)
+    ledger = records.read_ledger(stored) if stored else None
+    replacements = ledger.allocations.replacements if ledger else {}
     if claim := declared.get(place.volume, {}).get("existingClaim"):
-        return _Disk(claim, False)
-    volume = inventory.pick(await inventory.list_volumes(kube, namespace, name), name, place.volume)
+        return _Disk(replacements.get(f"{place.volume}@{claim}", claim), False)
+    volumes = await inventory.list_volumes(kube, namespace, name)
+    # A volume's name means its present claim, and not one that a move or a restore has retained.
+    meant = [each for each in volumes if not each.is_replaced or each.claim == place.volume]
+    volume = inventory.pick(meant, name, place.volume)
     if volume.state in ("Missing", "Deleting"):
         raise GridwireError(f'volume "{volume.name}" is {volume.state}')
     if "/" in volume.name or " " in volume.name:
         raise GridwireError(f'"{volume.name}" is a class volume; reach its files with `gridwire ssh`')
     spec = declared.get(volume.name.partition("@")[0])
-    ledger = await kube.find(kinds.CONFIG_MAP, namespace, Names(namespace, name).ledger)
-    is_new = (
-        spec and ledger and (volume.disposable or volume.claim not in records.read_ledger(ledger).initialised)
-    )
+    is_new = spec and ledger and (volume.disposable or volume.claim not in ledger.initialised)
     filesystem = spec.get("filesystem", "ext4") if spec and is_new and "source" not in spec else "none"
     return _Disk(volume.claim, not volume.disposable, None if filesystem == "none" else filesystem)
 

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import dataclasses
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -18,6 +18,7 @@ from gridwire.manifests import records
 from gridwire.model import kinds, labels, units
 from gridwire.model.faults import suggestion
 from gridwire.model.kinds import Kind, Object
+from gridwire.model.ledger import Ledger
 from gridwire.model.objects import annotation, is_terminating
 from gridwire.planner.inventory import claims_used, is_halted
 from gridwire.planner.observe import volume_of
@@ -44,6 +45,8 @@ class Volume:
     users: tuple[str, ...] = ()
     uids: dict[str, str] = dataclasses.field(default_factory=dict)
     """Of its DataVolume and its claim, by kind."""
+    is_replaced: bool = False
+    """A move or a restore has put the volume on another claim."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,8 +103,17 @@ async def list_volumes(kube: Client, namespace: str, application: str | None = N
     parts: dict[tuple[str, str], list[Object]] = defaultdict(list)
     for obj in (*data_volumes, *claims):
         parts[obj["metadata"]["namespace"], obj["metadata"]["name"]].append(obj)
+    replacements = {
+        (each["metadata"]["namespace"], maker_of(each)): records.read_ledger(each).allocations.replacements
+        for each in ledgers
+    }
     volumes = [
-        _describe(objects, applications.get((key[0], maker)), users.get(key, ()))
+        _describe(
+            objects,
+            applications.get((key[0], maker)),
+            users.get(key, ()),
+            replacements.get((key[0], maker), {}),
+        )
         for key, objects in parts.items()
         if (maker := maker_of(objects[0]))
     ]
@@ -130,7 +142,12 @@ def _flagged(application: Object | None) -> Sequence[Object]:
     return list(application.get("status", {}).get("volumes", ())) if application else []
 
 
-def _describe(objects: Sequence[Object], application: Object | None, users: Collection[User]) -> Volume:
+def _describe(
+    objects: Sequence[Object],
+    application: Object | None,
+    users: Collection[User],
+    replacements: Mapping[str, str],
+) -> Volume:
     """`objects` are a DataVolume, a claim, or both in that order."""
     first = objects[0]
     name, claim, disposable = (
@@ -138,6 +155,7 @@ def _describe(objects: Sequence[Object], application: Object | None, users: Coll
         first["metadata"]["name"],
         not annotation(first, labels.RETAIN),
     )
+    key = annotation(first, labels.STANDS_FOR) or claim
     volume = Volume(
         first["metadata"]["namespace"],
         maker_of(first),
@@ -148,6 +166,7 @@ def _describe(objects: Sequence[Object], application: Object | None, users: Coll
         disposable,
         tuple(dict.fromkeys(user.name for user in users)),
         {obj["kind"]: obj["metadata"]["uid"] for obj in objects},
+        is_replaced=replacements.get(key, key) != claim,
     )
     if is_terminating(objects[-1]):
         return dataclasses.replace(volume, state="Deleting")
@@ -155,7 +174,8 @@ def _describe(objects: Sequence[Object], application: Object | None, users: Coll
         return dataclasses.replace(volume, state="Outdated")
     if users:
         return volume
-    is_wanted = application and (disposable or name in application["spec"].get("volumes", {}))
+    is_named = application and (disposable or name in application["spec"].get("volumes", {}))
+    is_wanted = is_named and not volume.is_replaced
     return dataclasses.replace(volume, state="Unused" if is_wanted else "Retained")
 
 
@@ -253,16 +273,26 @@ async def _delete(kube: Client, kind: Kind, namespace: str, name: str, uid: str)
 async def mark_initialised(
     kube: Client, namespace: str, application: str, claims: set[str], may_hold_data: bool
 ) -> None:
-    names = Names(namespace, application)
-
-    async def attempt() -> None:
-        stored = await kube.find(kinds.CONFIG_MAP, namespace, names.ledger)
-        if stored is None or maker_of(stored) != application:
-            return
-        ledger = records.read_ledger(stored)
+    def change(ledger: Ledger) -> Ledger:
         before = set(ledger.initialised)
-        if (after := before | claims if may_hold_data else before - claims) != before:
-            written = records.ledger_object(ledger.model_copy(update={"initialised": sorted(after)}), names)
-            await kube.replace(kinds.CONFIG_MAP, namespace, stored | {"data": written["data"]})
+        return ledger.model_copy(
+            update={"initialised": sorted(before | claims if may_hold_data else before - claims)}
+        )
 
-    await despite_conflicts(attempt)
+    await change_ledger(kube, Names(namespace, application), change)
+
+
+async def change_ledger(kube: Client, names: Names, change: Callable[[Ledger], Ledger]) -> bool:
+    """Returns whether there is one."""
+
+    async def attempt() -> bool:
+        stored = await kube.find(kinds.CONFIG_MAP, names.namespace, names.ledger)
+        if stored is None or maker_of(stored) != names.application:
+            return False
+        before = records.read_ledger(stored)
+        if (after := change(before)) != before:
+            data = records.ledger_object(after, names)["data"]
+            await kube.replace(kinds.CONFIG_MAP, names.namespace, stored | {"data": data})
+        return True
+
+    return await despite_conflicts(attempt)
