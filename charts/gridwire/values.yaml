@@ -7,13 +7,18 @@ image:
   # Names of Secrets, in the release's namespace and in nodeRules.namespace.
   pullSecrets: []
 
-# bridge works on any Multus cluster and keeps an application on one node. ovn needs OVN-Kubernetes.
+# The wire backend of new Applications; the others stay on theirs. vxlan and bridge work on any Multus cluster,
+# but bridge keeps an application on one node. ovn needs OVN-Kubernetes.
 wires: bridge
 # Where the addresses on wires come from. They are never routed.
 wireRange: 198.18.0.0/15
+# The MTU of vxlan wires: that of the nodes' network less 50, or less 70 over IPv6. `gridwire doctor` checks it.
+vxlanMtu: 1450
+# The UDP port that must be open between the nodes.
+vxlanPort: 8479
 # With ovn wires, the MTU that OVN-Kubernetes is set to. Guests whose NICs are not virtio cannot learn it.
 ovnMtu: 1400
-# Lets an upgrade change wires, wireRange or ovnMtu while Applications exist, which restarts their instances.
+# Lets an upgrade change wireRange, vxlanMtu or ovnMtu while Applications exist, which may restart their instances.
 allowRestarts: false
 
 # The IPv4 ranges of the cluster's pods, Services and nodes. An external host's name opens no address in them.
@@ -39,9 +44,10 @@ nodeSelector: {kubernetes.io/os: linux}
 tolerations: []
 podAnnotations: {}
 
-# With bridge wires, a DaemonSet loads the nftables rules that keep guests out of their node and apart.
-# It also removes the bridges of wires that no pod uses.
+# The node agent, a DaemonSet. It joins wires across nodes, and keeps guests out of their node and apart.
 nodeRules:
+  # It runs unless wires is ovn. Set this to run it there too, for Applications on the other backends.
+  always: false
   # It needs the node's network and NET_ADMIN, so it cannot share a restricted namespace with the operator.
   namespace: kube-system
   # It must cover every node that runs virtual machines.

@@ -186,11 +186,11 @@ def test_a_catalog_keeps_its_versions_through_upgrade_and_rollback(site, demo, u
 
 
 def test_upgrades_that_would_restart_instances_need_consent(site, demo, undisturbed):
-    rewiring = ("upgrade", *OPERATOR, CHARTS / "gridwire", *VALUES, "--set=wires=ovn")
+    rewiring = ("upgrade", *OPERATOR, CHARTS / "gridwire", *VALUES, "--set=vxlanMtu=8950")
     moving = ("upgrade", *CATALOG, CHARTS / "gridwire-catalog", "--set=registry=elsewhere.test")
 
-    assert "wires: going from bridge to ovn" in refusal(*rewiring, cluster=site)
-    assert "ovnMtu: going from 1400 to 1342" in refusal(*rewiring, "--set=ovnMtu=1342", cluster=site)
+    assert "vxlanMtu: going from 1450 to 8950" in refusal(*rewiring, cluster=site)
+    assert "ovnMtu: going from 1400 to 1342" in refusal(*rewiring[:-1], "--set=ovnMtu=1342", cluster=site)
     assert "web-1.0.0" in refusal(*moving, cluster=site)
     for upgrade in (rewiring, moving):
         helm(*upgrade, "--set=allowRestarts=true", "--dry-run=server", cluster=site)

@@ -7,8 +7,9 @@
 {{- $published := lookup "v1" "ConfigMap" .Release.Namespace "gridwire-settings" }}
 {{- if and $published (not .Values.allowRestarts) (.Capabilities.APIVersions.Has "gridwire.io/v1alpha1/Application") }}
 {{- $settings := dig "data" "settings.json" "{}" $published | fromJson }}
-{{- $guarded := dict "wires" "wires" "wireRange" "wire_range" }}
-{{- if and (eq .Values.wires "ovn") .Values.ovnMtu }}{{ $_ := set $guarded "ovnMtu" "ovn_mtu" }}{{ end }}
+{{- $guarded := dict "wireRange" "wire_range" }}
+{{- if .Values.vxlanMtu }}{{ $_ := set $guarded "vxlanMtu" "vxlan_mtu" }}{{ end }}
+{{- if .Values.ovnMtu }}{{ $_ := set $guarded "ovnMtu" "ovn_mtu" }}{{ end }}
 {{- range $value, $setting := $guarded }}
 {{- $before := get $settings $setting | toString }}
 {{- $after := get $.Values $value | toString }}

@@ -49,6 +49,9 @@ spec:
         - --kubevirt-namespace={{ .Values.kubevirtNamespace }}
         - --wires={{ .Values.wires }}
         - --wire-range={{ .Values.wireRange }}
+        {{- with .Values.vxlanMtu }}
+        - --vxlan-mtu={{ . }}
+        {{- end }}
         {{- with .Values.ovnMtu }}
         - --ovn-mtu={{ . }}
         {{- end }}

@@ -1,7 +1,7 @@
 """What the verbs that read manifests share."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import click
 
@@ -12,7 +12,7 @@ from gridwire.model import kinds
 from gridwire.model.faults import Fault, Invalid, Place, TooLarge
 from gridwire.model.files import OWN_KINDS
 from gridwire.model.kinds import Object
-from gridwire.model.settings import Settings
+from gridwire.model.settings import BACKENDS, Backend, Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -37,7 +37,10 @@ def offline_options(command: Command) -> Command:
             help="A catalog besides the bundled ones.",
         ),
         click.option(
-            "--wires", type=click.Choice(["bridge", "ovn"]), default="bridge", help="The wire backend."
+            "--wires",
+            type=click.Choice(BACKENDS),
+            default=Settings().wires,
+            help="For Applications that name none.",
         ),
         click.option("-n", "--namespace", default="default", help="For objects that name none."),
         manifest_paths,
@@ -46,7 +49,7 @@ def offline_options(command: Command) -> Command:
     return command
 
 
-def offline_settings(wires: Literal["bridge", "ovn"], catalogs: Sequence[str]) -> Settings:
+def offline_settings(wires: Backend, catalogs: Sequence[str]) -> Settings:
     return Settings(wires=wires, catalogs=(*bundled_catalogs(), *catalogs))
 
 

@@ -159,9 +159,9 @@ def _settle_lan(wire: Wire, context: Context) -> dict[str, int]:
             )
         if network.router and IPv4Address(network.router) not in subnet:
             faults.add(link.place, f'the router of network "{wire.name}" is outside its subnet')
-        if network.dhcp and (network.attachment or context.settings.wires != "bridge"):
+        if network.dhcp and (network.attachment or context.settings.wires == "ovn"):
             faults.add(
-                link.place, f'dhcp on network "{wire.name}" needs the bridge backend and no attachment'
+                link.place, f'dhcp on network "{wire.name}" needs vxlan or bridge wires, and no attachment'
             )
         for index, instance in enumerate(end.group.instances if link.address else ()):
             offset = int(IPv4Address(link.address)) + index - int(subnet.network_address)

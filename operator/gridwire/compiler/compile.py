@@ -47,8 +47,9 @@ def compile_application(
     names = Names(application["metadata"]["namespace"], application["metadata"]["name"])
     place = Place(f"Application/{names.application}", "spec")
     before = allocations or Allocations()
-    context = Context(names, sources, settings, before, generated or {}, generate, past)
     spec = parse(ApplicationSpec, application.get("spec"), place)
+    settings = dataclasses.replace(settings, wires=spec.wires or past.first_backend or settings.wires)
+    context = Context(names, sources, settings, before, generated or {}, generate, past)
     _check_application(spec, place, context)
 
     connector = flatten(spec, _top_scope(application, spec, place, context), context)
@@ -165,6 +166,7 @@ def _inputs(application: Object, context: Context, claims: storage.Claims, wires
         clones=claims.clones_in_use,
         members=sorted({path for group in context.groups for path in (group.path, group.storage_path)}),
         wires=sorted(wires),
+        first_backend=context.past.first_backend or context.settings.wires,
     )
 
 

@@ -16,7 +16,7 @@ from gridwire.model import limits
 from gridwire.model.faults import Faults, Place, TooLarge
 from gridwire.model.ledger import Allocations
 from gridwire.model.revision import Provider
-from gridwire.model.settings import Settings
+from gridwire.model.settings import Backend, Settings
 from gridwire.model.structure import Member
 
 if TYPE_CHECKING:
@@ -53,6 +53,8 @@ class Past(NamedTuple):
     """The ledger is known to go by storage paths, and not by names as in the first release."""
     providers: Mapping[str, Provider] = {}
     """Those of a stored revision."""
+    first_backend: Backend | None = None
+    """The wire backend on which the Application began."""
 
 
 NO_PAST = Past()

@@ -61,8 +61,9 @@ def lay_wires(context: Context) -> dict[End, Wire]:
 
 def mtu_to_set(group: Group, wire: Wire, settings: Settings) -> int:
     """The MTU of a wire if a NIC would get it wrong, or else 0. Only virtio hears it from the host."""
-    is_ovn = settings.wires == "ovn" and not (wire.network and wire.network.attachment)
-    return settings.ovn_mtu if is_ovn and group.spec.machine.nic_model != "virtio" else 0
+    if group.spec.machine.nic_model == "virtio" or (wire.network and wire.network.attachment):
+        return 0
+    return {"vxlan": settings.vxlan_mtu, "bridge": 0, "ovn": settings.ovn_mtu}[settings.wires]
 
 
 def _check_attachment(wire: Wire, name: str, context: Context) -> None:

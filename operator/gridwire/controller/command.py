@@ -5,13 +5,12 @@ import secrets
 import socket
 from ipaddress import IPv4Network
 from pathlib import Path
-from typing import Literal
 
 import click
 
 from gridwire.controller.options import Options
 from gridwire.errors import GridwireError
-from gridwire.model.settings import Settings
+from gridwire.model.settings import BACKENDS, Backend, Settings
 
 _DEFAULTS = Settings()
 
@@ -35,7 +34,12 @@ def _address(text: str) -> tuple[str, int]:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Credentials to use instead of the pod's service account. $KUBECONFIG is never read.",
 )
-@click.option("--wires", type=click.Choice(["bridge", "ovn"]), default=_DEFAULTS.wires, help="Wire backend.")
+@click.option(
+    "--wires",
+    type=click.Choice(BACKENDS),
+    default=_DEFAULTS.wires,
+    help="The wire backend of new Applications.",
+)
 @click.option(
     "--wire-range",
     type=IPv4Network,
@@ -50,6 +54,12 @@ def _address(text: str) -> tuple[str, int]:
     multiple=True,
     metavar="CIDR",
     help="A range of the cluster's pods, Services or nodes, which no outside host is in. Repeatable.",
+)
+@click.option(
+    "--vxlan-mtu",
+    type=click.IntRange(576, 65000),
+    default=_DEFAULTS.vxlan_mtu,
+    help="The MTU of vxlan wires: the nodes' own less 50, or less 70 over IPv6.",
 )
 @click.option(
     "--ovn-mtu",
@@ -107,9 +117,10 @@ def _address(text: str) -> tuple[str, int]:
 @click.option("--log-level", type=click.Choice(["debug", "info", "warning", "error"]), default="info")
 def command(
     kubeconfig: Path | None,
-    wires: Literal["bridge", "ovn"],
+    wires: Backend,
     wire_range: IPv4Network,
     cluster_ranges: tuple[IPv4Network, ...],
+    vxlan_mtu: int,
     ovn_mtu: int,
     catalogs: tuple[str, ...],
     no_catalogs: bool,
@@ -132,6 +143,7 @@ def command(
             wires=wires,
             wire_range=wire_range,
             cluster_ranges=cluster_ranges,
+            vxlan_mtu=vxlan_mtu,
             ovn_mtu=ovn_mtu,
             catalogs=() if no_catalogs else catalogs,
             operator_namespace=operator_namespace,

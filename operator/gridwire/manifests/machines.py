@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from gridwire.compiler import placement, protocols
-from gridwire.compiler.names import Names, digest
+from gridwire.compiler.names import digest
 from gridwire.compiler.topology import Group, Instance, Topology
 from gridwire.manifests import networks
 from gridwire.manifests.configs import Config, format_aspects, permit_name
@@ -45,12 +45,14 @@ def machine(instance: Instance, topology: Topology) -> Machine:
     }
     hardware: Object = functools.reduce(merged, sections.values(), {})
     spec = functools.reduce(merged, _config_disks(instance, config, config.name), hardware)
-    pod_labels = _pod_labels(instance, names)
+    pod_labels, nic_notes = _pod_labels(instance, topology), networks.nic_notes(instance, topology)
     boot_revision = digest(
         functools.reduce(merged, _config_disks(instance, config, config.name_without_kit), hardware),
-        pod_labels,
+        pod_labels | (nic_notes if topology.settings.wires == "vxlan" else {}),
     )
-    told = {} if config.is_live else config.aspects
+    told = {} if config.is_live else dict(config.aspects)
+    if nic_notes and topology.settings.wires == "vxlan":
+        told["wires"] = digest(told.get("wires"), nic_notes)
     aspects = format_aspects(
         {name: digest(sections.get(name), told.get(name)) for name in {**told, **sections}}
     )
@@ -59,6 +61,7 @@ def machine(instance: Instance, topology: Topology) -> Machine:
         labels.INSTANCE: instance.name,
         labels.BOOT_REVISION: boot_revision,
         labels.ASPECTS: aspects,
+        **nic_notes,
     }
     template = {"metadata": {"labels": pod_labels, "annotations": notes}, "spec": spec}
     is_on = topology.spec.state == "Running" and not group.member.standby
@@ -87,8 +90,8 @@ def _attach(pairs: list[tuple[Object, Object]], devices: str, backings: str) -> 
     }
 
 
-def _pod_labels(instance: Instance, names: Names) -> dict[str, str]:
-    group = instance.group
+def _pod_labels(instance: Instance, topology: Topology) -> dict[str, str]:
+    group, names = instance.group, topology.names
     pod_labels = {
         labels.APPLICATION: names.application,
         labels.LAUNCHER: names.application,
@@ -96,7 +99,8 @@ def _pod_labels(instance: Instance, names: Names) -> dict[str, str]:
         labels.LAUNCHER_MEMBER: names.of(group.path),
         labels.LAUNCHER_INSTANCE: instance.vm_name,
     }
-    if group.spec.terminals:
+    # Without the label, instances that go back to bridge wires gather on one node.
+    if group.spec.terminals and topology.settings.wires != "vxlan":
         pod_labels[labels.LAUNCHER_WIRED] = names.application
     if group.member.failover_group:
         pod_labels[labels.LAUNCHER_FAILOVER] = names.of(group.member.failover_group)
@@ -105,7 +109,7 @@ def _pod_labels(instance: Instance, names: Names) -> dict[str, str]:
 
 def _nics(instance: Instance, topology: Topology) -> Iterator[tuple[Object, Object]]:
     hardware = instance.group.spec.machine
-    backend = networks.BACKENDS[topology.settings.wires]
+    backend = networks.networks_of(topology.settings)
     if hardware.management_nic:
         device = {
             "name": "management",

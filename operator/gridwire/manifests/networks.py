@@ -1,21 +1,25 @@
-"""Wires as Multus networks, on either backend."""
+"""Wires as Multus networks, on each backend."""
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
+from ipaddress import IPv4Address
 from typing import Protocol
 
 from gridwire.compiler import protocols
 from gridwire.compiler.names import Names, digest
-from gridwire.compiler.topology import Nic, Wire
+from gridwire.compiler.topology import Group, Instance, Nic, Topology, Wire
 from gridwire.manifests.metadata import child, select_members
-from gridwire.model import kinds
+from gridwire.model import kinds, wires
 from gridwire.model.kinds import Object
+from gridwire.model.settings import Backend, Settings
 
 _CNI_VERSION = "0.3.1"
+_OVN = "ovn-k8s-cni-overlay"
 _POLICY_FOR = "k8s.v1.cni.cncf.io/policy-for"
 
 
-class Backend(Protocol):
+class Networks(Protocol):
     def attachment_name(self, nic: Nic, names: Names) -> str: ...
 
     def config(self, nic: Nic, names: Names) -> Object: ...
@@ -26,8 +30,12 @@ class Backend(Protocol):
         """What holds outside the guests, in words."""
 
 
+@dataclass(frozen=True, slots=True)
 class Bridge:
     """A Linux bridge for each wire. NICs that need different port settings get different attachments."""
+
+    tunnel_mtu: int = 0
+    """Set when the node agents join the bridges of a wire across nodes."""
 
     def attachment_name(self, nic: Nic, names: Names) -> str:
         if nic.isolated or nic.forwarding or nic.bandwidth or nic.dhcp_address:
@@ -45,6 +53,11 @@ class Bridge:
         if nic.dhcp_address:
             # KubeVirt hands the pod's address to the guest by DHCP.
             bridge["ipam"] = {"type": "static", "addresses": [{"address": nic.dhcp_address}]}
+        if self.tunnel_mtu:
+            bridge["mtu"] = self.tunnel_mtu
+            if not nic.dhcp_address:
+                # A migration's target would otherwise speak with the guest's MAC, and draw its traffic too early.
+                bridge["disableContainerInterface"] = True
         head = {"cniVersion": _CNI_VERSION, "name": network}
         if not nic.bandwidth:
             return head | bridge
@@ -62,11 +75,13 @@ class Bridge:
         return iter(())
 
     def enforces(self, wire: Wire) -> list[str]:
-        spoofable = any(end.terminal.forwarding for end in wire.ends)
+        is_input, forwards = wire.kind == "input", any(end.terminal.forwarding for end in wire.ends)
+        holds_addresses = all(_holds_address(wire, end.group, bool(self.tunnel_mtu)) for end in wire.ends)
         return [
             "membership",
-            *(["client isolation"] if wire.kind == "input" else []),
-            *([] if spoofable else ["MACs"]),
+            *(["client isolation"] if is_input else []),
+            *(["MACs"] if not forwards or (is_input and self.tunnel_mtu) else []),
+            *(["addresses"] if holds_addresses and not forwards else []),
         ]
 
 
@@ -84,7 +99,7 @@ class Ovn:
         return {
             "cniVersion": _CNI_VERSION,
             "name": names.network(nic.wire.name),
-            "type": "ovn-k8s-cni-overlay",
+            "type": _OVN,
             "topology": "layer2",
             "netAttachDefName": f"{names.namespace}/{self.attachment_name(nic, names)}",
         }
@@ -130,22 +145,64 @@ class Ovn:
         return ["membership", *(["client isolation", "ports"] if wire.kind == "input" else []), macs]
 
 
-BACKENDS: dict[str, Backend] = {"bridge": Bridge(), "ovn": Ovn()}
+def networks_of(settings: Settings) -> Networks:
+    if settings.wires == "ovn":
+        return Ovn()
+    return Bridge(settings.vxlan_mtu if settings.wires == "vxlan" else 0)
+
+
+def backend_of(attachment: Object) -> Backend:
+    config = attachment.get("spec", {}).get("config", "")
+    return "ovn" if _OVN in config else "vxlan" if '"mtu"' in config else "bridge"
+
+
+def nic_notes(instance: Instance, topology: Topology) -> dict[str, str]:
+    """Annotations that reach the launcher pod, and tell its node's agent what each NIC may do."""
+    backend = topology.settings.wires
+    nics = [
+        _nic_note(nic, instance, backend == "vxlan")
+        for nic in instance.nics
+        if not existing_attachment(nic.wire)
+    ]
+    if backend == "ovn" or not instance.group.spec.terminals:
+        return {}
+    return {
+        wires.NICS: wires.Nics(tunnel=backend == "vxlan", nics=nics).model_dump_json(exclude_defaults=True)
+    }
+
+
+def _nic_note(nic: Nic, instance: Instance, has_tunnel: bool) -> wires.NicNote:
+    address = next(each.address for each in instance.guest.terminals if each.mac == nic.mac)
+    return wires.NicNote(
+        wire=nic.wire.name,
+        mac=nic.mac,
+        role="client" if nic.isolated else "server" if nic.wire.kind == "input" else "peer",
+        address=IPv4Address(address) if _holds_address(nic.wire, instance.group, has_tunnel) else None,
+        forwarding=nic.forwarding,
+    )
+
+
+def _holds_address(wire: Wire, group: Group, has_tunnel: bool) -> bool:
+    """The guests of a named network may manage its addresses themselves.
+
+    On bridge wires a live guest takes a new address without a restart, so its pod would name the old one.
+    """
+    return wire.kind in ("input", "peer") and (has_tunnel or group.spec.delivery != "live")
 
 
 def existing_attachment(wire: Wire) -> str | None:
     return wire.network.attachment if wire.network else None
 
 
-def attachment(nic: Nic, backend: Backend, names: Names) -> Object:
+def attachment(nic: Nic, backend: Networks, names: Names) -> Object:
     spec = {"config": json.dumps(backend.config(nic, names))}
     return child(kinds.ATTACHMENT, backend.attachment_name(nic, names), names, {"spec": spec})
 
 
-def enforcement(wire: Wire, backend_name: str) -> str:
+def enforcement(wire: Wire, settings: Settings) -> str:
     site = existing_attachment(wire)
     outside = (
-        f"up to {site}" if site else f"{backend_name}: {', '.join(BACKENDS[backend_name].enforces(wire))}"
+        f"up to {site}" if site else f"{settings.wires}: {', '.join(networks_of(settings).enforces(wire))}"
     )
     sealed = [end.group.is_sealed for end in wire.ends]
     return outside + (

@@ -17,7 +17,7 @@ class Manifests:
 
 def manifests_of(topology: Topology) -> Manifests:
     names = topology.names
-    backend = networks.BACKENDS[topology.settings.wires]
+    backend = networks.networks_of(topology.settings)
     nics = {
         backend.attachment_name(nic, names): nic
         for instance in topology.instances

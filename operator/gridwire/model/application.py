@@ -10,6 +10,7 @@ from gridwire.model.appliance import ApplianceClassSpec
 from gridwire.model.base import Model, cel
 from gridwire.model.boundary import PortRange
 from gridwire.model.fields import ClassName, Description, DnsLabel, Labels, Name, SshKey, Subnet, TerminalRef
+from gridwire.model.settings import Backend
 from gridwire.model.structure import Interior, PropertyValues
 from gridwire.model.volumes import ApplicationVolume
 
@@ -78,6 +79,8 @@ class ApplicationSpec(Interior):
     """Gridwire changes nothing until this is false again."""
     update_policy: Literal["Rolling", "Manual"] = "Rolling"
     """Manual holds each edit after the first, as a whole, until `gridwire approve`."""
+    wires: Backend | None = None
+    """The backend of its wires. The default is the one that it began on. A change restarts every wired instance."""
     description: Description = ""
     """What the application does."""
     properties: PropertyValues = {}

@@ -14,7 +14,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import core_schema
 
 from gridwire import paths
-from gridwire.model import kinds, labels
+from gridwire.model import kinds, labels, wires
 from gridwire.model.appliance import ApplianceClassSpec
 from gridwire.model.application import ApplicationSpec
 from gridwire.model.assembly import AssemblySpec
@@ -26,6 +26,7 @@ from gridwire.model.yaml_text import dump_documents
 _HEADER = "# Generated from operator/gridwire/model by `make generate`.\n"
 _RULE_COST, _KIND_COST = 7_000_000, 70_000_000
 """The API server allows 10 million for one rule, and 100 million for all of a kind."""
+_IDENTIFIER = {"type": "string", "pattern": "^[1-9][0-9]{0,7}$"}
 _READY = '.status.conditions[?(@.type=="Ready")]'
 _DEFINITION_COLUMNS = {"Class": ".spec.name", "Version": ".spec.version", "Ready": f"{_READY}.status"}
 
@@ -183,11 +184,44 @@ def definition(resource: Resource) -> Object:
     }
 
 
-def crd_files() -> dict[str, str]:
-    return {
-        f"{each.kind.plural}.{labels.GROUP}.yaml": _HEADER + dump_documents([definition(each)])
-        for each in RESOURCES
+def _agents_definition(kind: Kind, model: type[BaseModel], columns: dict[str, str]) -> Object:
+    """Cluster-scoped, so that no tenant can write one."""
+    spec = structural_schema(model)
+    root: Object = {
+        "type": "object",
+        "description": spec["description"],
+        "required": ["spec"],
+        "properties": {"spec": spec},
     }
+    if kind is wires.TUNNEL:
+        root["properties"]["metadata"] = {"type": "object", "properties": {"name": _IDENTIFIER}}
+    version = {
+        "name": labels.VERSION,
+        "served": True,
+        "storage": True,
+        "additionalPrinterColumns": [
+            {"name": name, "type": "string", "jsonPath": path} for name, path in columns.items()
+        ],
+        "schema": {"openAPIV3Schema": root},
+    }
+    names = {"kind": kind.name, "plural": kind.plural, "singular": kind.name.lower()}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{kind.plural}.{labels.GROUP}"},
+        "spec": {"group": labels.GROUP, "scope": "Cluster", "names": names, "versions": [version]},
+    }
+
+
+def crd_files() -> dict[str, str]:
+    definitions = [
+        *map(definition, RESOURCES),
+        _agents_definition(wires.TUNNEL, wires.TunnelSpec, {"Bridge": ".spec.bridge"}),
+        _agents_definition(
+            wires.WIRE_NODE, wires.WireNodeSpec, {"Address": ".spec.address", "Unreached": ".spec.unreached"}
+        ),
+    ]
+    return {f"{each['metadata']['name']}.yaml": _HEADER + dump_documents([each]) for each in definitions}
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from gridwire.model.ledger import CloneName, Record
+from gridwire.model.settings import Backend
 
 SWITCHES = ("state", "suspend", "updatePolicy")
 """Fields of the spec that are read live, and belong to no revision."""
@@ -42,3 +43,5 @@ class Revision(Record):
     members: list[str] = []
     """Paths and storage paths. The ledger keeps their entries, and those of `wires`, while it keeps the revision."""
     wires: list[str] = []
+    first_backend: Backend | None = None
+    """That on which the Application began. It holds while the spec names none."""

@@ -22,6 +22,7 @@ from gridwire.model.ledger import Allocations, Ledger
 from gridwire.model.objects import annotation, is_terminating
 from gridwire.model.revision import Revision
 from gridwire.model.settings import Settings
+from gridwire.planner.backend import first_backend
 from gridwire.planner.facts import Volume
 from gridwire.planner.inventory import Inventory, applications_owning
 from gridwire.planner.observe import volumes_of
@@ -167,7 +168,12 @@ def desire(
     inventory = Inventory(observed)
     kept = {name for name, volume in volumes_of(inventory).items() if volume.is_kept}
     kept.update(past.ledger.initialised if past.ledger else ())
-    cluster = Past(kept, has_storage_paths=bool(past.ledger and past.ledger.rollout))
+    revisions = (each.read() for each in reversed([*past.revisions.values()]))
+    cluster = Past(
+        kept,
+        has_storage_paths=bool(past.ledger and past.ledger.rollout),
+        first_backend=first_backend(revisions, inventory, past.ledger, settings.wires),
+    )
     newest, invalid = None, None
     try:
         newest = Compiled.of(

@@ -197,7 +197,7 @@ def _fields(
     return {
         "instances": listed,
         "wires": [
-            {"name": wire.name, "enforced": enforcement(wire, topology.settings.wires)}
+            {"name": wire.name, "enforced": enforcement(wire, topology.settings)}
             | ({"subnet": str(wire.subnet)} if wire.subnet else {})
             for wire in topology.wires[:_MOST_ITEMS]
         ],

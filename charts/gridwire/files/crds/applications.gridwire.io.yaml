@@ -534,6 +534,13 @@ spec:
                 - Rolling
                 - Manual
                 type: string
+              wires:
+                enum:
+                - vxlan
+                - bridge
+                - ovn
+                type: string
+                description: The backend of its wires. The default is the one that it began on. A change restarts every wired instance.
               description:
                 description: What the application does.
                 maxLength: 4096

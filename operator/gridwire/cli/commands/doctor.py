@@ -1,12 +1,13 @@
 """Say what the cluster lacks, and how to fix it."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import click
 
 from gridwire.cli.cluster import on_cluster
 from gridwire.cli.findings_view import echo_finding
 from gridwire.cli.output import echo_data, format_option
+from gridwire.model.settings import BACKENDS, Backend
 
 if TYPE_CHECKING:
     from gridwire.kube.client import Client
@@ -14,13 +15,11 @@ if TYPE_CHECKING:
 
 @click.command(help=f"{__doc__} It only reads, and exits with 1 if a check fails.")
 @click.option(
-    "--wires", type=click.Choice(["bridge", "ovn"]), help="The backend to check; by default, the operator's."
+    "--wires", type=click.Choice(BACKENDS), help="The backend to check; by default, the operator's."
 )
 @format_option
 @on_cluster
-async def command(
-    kube: "Client", namespace: str, wires: Literal["bridge", "ovn"] | None, output: str | None
-) -> int:
+async def command(kube: "Client", namespace: str, wires: Backend | None, output: str | None) -> int:
     from gridwire.manage.diagnosis.doctor import examine
 
     findings = await examine(kube, wires)

@@ -1,6 +1,6 @@
 """Draw an Application's wiring, as Mermaid or SVG."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,6 +8,7 @@ from gridwire.cli import completing
 from gridwire.cli.cluster import connection_options
 from gridwire.cli.connecting import connected
 from gridwire.errors import GridwireError
+from gridwire.model.settings import BACKENDS, Backend, Settings
 
 if TYPE_CHECKING:
     from gridwire.compiler.topology import Topology
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     "--catalog", "catalogs", multiple=True, metavar="NAMESPACE", help="With -f: a catalog besides system."
 )
 @click.option(
-    "--wires", type=click.Choice(["bridge", "ovn"]), default="bridge", help="With -f: the wire backend."
+    "--wires", type=click.Choice(BACKENDS), default=Settings().wires, help="With -f: the wire backend."
 )
 @click.option("-o", "--output", type=click.Choice(["mermaid", "svg"]), default="mermaid", show_default=True)
 @connection_options
@@ -35,7 +36,7 @@ def command(
     application: str | None,
     paths: tuple[str, ...],
     catalogs: tuple[str, ...],
-    wires: Literal["bridge", "ovn"],
+    wires: Backend,
     output: str,
     namespace: str | None,
     context: str | None,

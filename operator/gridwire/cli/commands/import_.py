@@ -98,7 +98,7 @@ def _checked(draft: Draft, file: Path) -> str:
     """The manifests, once they have passed what `gridwire validate` does."""
     manifests = dump_documents(draft.objects, compact=True)
     try:
-        compile_all(parse_manifests(manifests, "the result"), offline_settings("bridge", ()))
+        compile_all(parse_manifests(manifests, "the result"), offline_settings("vxlan", ()))
     except Invalid as invalid:
         raise GridwireError(f"{file}: describes something that Gridwire cannot run:\n{invalid}") from None
     return manifests

@@ -1,7 +1,6 @@
 """Print the objects that Applications become, offline."""
 
 import sys
-from typing import Literal
 
 import click
 import orjson
@@ -10,6 +9,7 @@ from gridwire.cli.offline import compile_all, offline_options, offline_settings
 from gridwire.compiler.describe import describe
 from gridwire.manifests.render import render
 from gridwire.model.files import read_manifests
+from gridwire.model.settings import Backend
 from gridwire.model.yaml_text import dump_documents
 
 
@@ -25,7 +25,7 @@ def command(
     paths: tuple[str, ...],
     more_paths: tuple[str, ...],
     namespace: str,
-    wires: Literal["bridge", "ovn"],
+    wires: Backend,
     catalogs: tuple[str, ...],
     output: str,
     show_stages: bool,

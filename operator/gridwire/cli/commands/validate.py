@@ -1,7 +1,5 @@
 """Check manifests offline, and list every fault."""
 
-from typing import Literal
-
 import click
 
 from gridwire.cli.offline import compile_all, offline_options, offline_settings
@@ -9,6 +7,7 @@ from gridwire.cli.script_checks import check_scripts
 from gridwire.model import kinds
 from gridwire.model.faults import Invalid
 from gridwire.model.files import OWN_KINDS, read_manifests
+from gridwire.model.settings import Backend
 
 
 @click.command(help=__doc__)
@@ -17,7 +16,7 @@ def command(
     paths: tuple[str, ...],
     more_paths: tuple[str, ...],
     namespace: str,
-    wires: Literal["bridge", "ovn"],
+    wires: Backend,
     catalogs: tuple[str, ...],
 ) -> None:
     objects = read_manifests((*paths, *more_paths), namespace)

@@ -16,7 +16,7 @@ from gridwire.manage.diagnosis.findings import Finding
 from gridwire.model import kinds
 from gridwire.model.kinds import Kind, Object
 from gridwire.model.objects import annotation
-from gridwire.model.settings import Settings
+from gridwire.model.settings import Backend, Settings
 
 KUBEVIRT = Kind(kinds.VM.api_version, "KubeVirt", "kubevirts")
 CDI = Kind(kinds.DATA_VOLUME.api_version, "CDI", "cdis")
@@ -36,7 +36,7 @@ _Findings = AsyncIterator[tuple[Literal["ok", "warning", "unknown", "failed"], s
 """Each is a result, its detail and its fix."""
 
 
-async def examine(kube: Client, wires: Literal["bridge", "ovn"] | None = None) -> list[Finding]:
+async def examine(kube: Client, wires: Backend | None = None) -> list[Finding]:
     """`wires` is the backend to check for. The default is the operator's."""
     await kube.request("GET", "/apis")
     settings: Settings | KubeError
@@ -206,7 +206,7 @@ class _Doctor:
             yield "unknown", "its definition is served, but no DaemonSet is named after it", _PROVE
 
     async def wires(self) -> _Findings:
-        if self._wires == "bridge":
+        if self._wires != "ovn":
             if daemons := await self._daemons("-node-rules$"):
                 yield _health(daemons[0])
             else:
