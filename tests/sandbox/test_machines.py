@@ -18,7 +18,7 @@ def test_a_vm_starts_restarts_when_its_vmi_is_deleted_and_halts(namespace):
     namespace.apply(machine("a", labels={"tier": "web"}))
     namespace.wait_condition("vm", "a")
     first = namespace.get("vmi", "a")
-    assert first["metadata"]["labels"] == {"tier": "web"}
+    assert first["metadata"]["labels"] == {"tier": "web", "kubevirt.io/nodeName": "node-1"}
     assert first["status"]["nodeName"] == "node-1"
 
     namespace.delete("vmi", "a")

@@ -14,12 +14,13 @@ import urllib3
 
 from gridwire.errors import GridwireError
 from gridwire.sandbox import bootstrap, controlplane, credentials, programs
-from gridwire.sandbox.api import Api
-from gridwire.sandbox.layout import Layout, Options, Ports
+from gridwire.sandbox.api import Api, ApiError
+from gridwire.sandbox.layout import OUTAGES, Layout, Options, Ports
 from gridwire.sandbox.processes import Daemon
 
 _SHUTDOWN_SECONDS = 40
 _PUBLISH_SECONDS = 20
+_OUTAGE_SECONDS = 120
 
 
 class Sandbox(Layout):
@@ -104,6 +105,19 @@ class Sandbox(Layout):
         """The same in the sandbox's outside world: one host, which is not part of the cluster."""
         return self.in_node("nsenter", f"--net={self.outside_netns}", *command)
 
+    def set_outage(self, node: str, outage: str = "") -> None:
+        """Returns once the Node shows that it is KILLED or CUT_OFF or, with no outage, that it is back."""
+        self._check_node(node)
+        namespace, name = OUTAGES
+        metadata = {"name": name, "namespace": namespace}
+        record = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {node: outage}}
+        self.api.apply(record, manager=node)
+        deadline = time.monotonic() + _OUTAGE_SECONDS
+        while not self._shows_outage(node, outage):
+            if time.monotonic() > deadline:
+                raise GridwireError(f"{node} has not changed after {_OUTAGE_SECONDS} s; see {self.agent.log}")
+            time.sleep(0.05)
+
     def etcdctl(self, *arguments: str) -> str:
         command = [*controlplane.etcdctl(self), *arguments]
         return subprocess.run(command, capture_output=True, text=True, errors="replace", check=True).stdout
@@ -122,6 +136,27 @@ class Sandbox(Layout):
         raise GridwireError(
             f"Service {service} is not published: it needs a selector, an address and a TCP port"
         )
+
+    def _check_node(self, node: str) -> None:
+        names = [f"node-{number}" for number in range(1, self.options.nodes + 1)]
+        if self.agent.pid is None:
+            raise GridwireError(f"{self.dir} has no running nodes")
+        if node not in names:
+            raise GridwireError(
+                f"there is no {node}; the sandbox has {' to '.join(dict.fromkeys([names[0], names[-1]]))}"
+            )
+
+    def _shows_outage(self, node: str, outage: str) -> bool:
+        try:
+            body = self.api.request("GET", f"/api/v1/nodes/{node}")
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            return bool(outage)
+        tainted = any(
+            taint["key"] == "node.kubernetes.io/unreachable" for taint in body["spec"].get("taints", [])
+        )
+        return tainted == bool(outage)
 
     def _claim_directory(self) -> None:
         if self.dir.exists() and not self.dir.is_dir():

@@ -9,6 +9,7 @@ SERVICE_NETWORK = "10.96.0.0/16"
 
 # The node agent does the work of the scheduler and of the storage and endpoint controllers.
 _CONTROLLERS = ("garbagecollector", "namespace", "serviceaccount", "clusterrole-aggregation", "resourcequota")
+_POD_CONTROLLERS = ("disruption", "taint-eviction-controller")
 _AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
     "kind": "Policy",
@@ -102,10 +103,11 @@ def apiserver(layout: Layout) -> list[object]:
 
 
 def controller_manager(layout: Layout) -> list[object]:
+    controllers = (*_CONTROLLERS, *(_POD_CONTROLLERS if layout.options.launcher_pods else ()))
     return [
         programs.prefix() / "bin/kube-controller-manager",
         f"--kubeconfig={layout.pki}/controller-manager.kubeconfig",
-        f"--controllers={','.join(_CONTROLLERS)}",
+        f"--controllers={','.join(controllers)}",
         "--secure-port=0",
         "--leader-elect=false",
         "--kube-api-qps=1000",

@@ -1,6 +1,7 @@
 """A sandbox's directory and the settings that it was started with."""
 
 import dataclasses
+import ipaddress
 import json
 import random
 import socket
@@ -16,8 +17,17 @@ AGENT_USER = "sandbox:agent"
 NODE_ADDRESS = "10.244.0.1"
 OUTSIDE_ADDRESS = "203.0.113.10"
 OUTSIDE_NAME = "outside.test"
+NODE_NETWORK = ipaddress.IPv4Network("192.168.96.0/21")
+OUTAGES = ("kube-system", "sandbox-outages")
+"""The ConfigMap that says which nodes are KILLED or CUT_OFF."""
+KILLED, CUT_OFF = "killed", "cut-off"
 # Below the kernel's ephemeral range, so that no outgoing connection takes a port during a restart.
 _PORTS = range(15000, 32000)
+
+
+def node_address(number: int) -> str:
+    """Number 0 is the host of the control plane."""
+    return str(NODE_NETWORK[10 + number])
 
 
 def free_port(preferred: int | None = None, new_socket: Callable[[], socket.socket] = socket.socket) -> int:
@@ -41,6 +51,12 @@ class Options:
     wires: str = "bridge"
     nodes: int = 1
     upstream_crds: str | None = None
+    zones: int = 0
+
+    @property
+    def launcher_pods(self) -> bool:
+        """One node without guests does without them, which makes it faster."""
+        return self.guests or self.nodes > 1
 
 
 @dataclasses.dataclass(frozen=True)

@@ -7,7 +7,7 @@ import click
 from gridwire.errors import GridwireError
 from gridwire.sandbox import programs
 from gridwire.sandbox.cluster import Sandbox
-from gridwire.sandbox.layout import Options
+from gridwire.sandbox.layout import CUT_OFF, KILLED, Options
 
 _directory = click.option(
     "--dir", "sandbox", type=Sandbox, required=True, metavar="DIR", help="Where the sandbox keeps its state."
@@ -27,6 +27,9 @@ def command() -> None:
 @click.option("--wires", type=click.Choice(["bridge", "ovn"]), default="bridge", help="The wire backend.")
 @click.option("--nodes", type=click.IntRange(1, 1000), default=1, help="More than one needs --no-guests.")
 @click.option(
+    "--zones", type=click.IntRange(0, 1000), default=0, help="Deal the nodes out to this many zones."
+)
+@click.option(
     "--upstream-crds",
     type=click.Path(exists=True, file_okay=False, resolve_path=True),
     help="A directory with the real CRDs of KubeVirt, CDI and Multus.",
@@ -38,10 +41,11 @@ def up(
     agent: bool,
     wires: str,
     nodes: int,
+    zones: int,
     upstream_crds: str | None,
 ) -> None:
     """Start the sandbox, and return once it is ready."""
-    sandbox.up(Options(guests, operator, agent, wires, nodes, upstream_crds))
+    sandbox.up(Options(guests, operator, agent, wires, nodes, upstream_crds, zones))
     click.echo(f"The sandbox is ready. Its kubeconfig is {sandbox.kubeconfig}; kubectl is in {sandbox.bin}.")
 
 
@@ -64,6 +68,38 @@ def url(sandbox: Sandbox, namespace: str, port: int | None, service: str) -> Non
     if port not in published:
         raise GridwireError(f"--port: the TCP ports of Service {service} are {list(published)}")
     click.echo(f"http://127.0.0.1:{published[port]}")
+
+
+@command.group()
+def node() -> None:
+    """Make a node fail, and bring it back."""
+
+
+@node.command()
+@_directory
+@click.argument("name", metavar="NODE")
+def kill(sandbox: Sandbox, name: str) -> None:
+    """Take a node's power away. Its guests end at once."""
+    sandbox.set_outage(name, KILLED)
+    click.echo(f"{name} is off.")
+
+
+@node.command()
+@_directory
+@click.argument("name", metavar="NODE")
+def cut(sandbox: Sandbox, name: str) -> None:
+    """Take a node off the network. Its guests run on, and can still write to their disks."""
+    sandbox.set_outage(name, CUT_OFF)
+    click.echo(f"{name} is cut off.")
+
+
+@node.command()
+@_directory
+@click.argument("name", metavar="NODE")
+def restore(sandbox: Sandbox, name: str) -> None:
+    """Bring back a node that was killed or cut off."""
+    sandbox.set_outage(name)
+    click.echo(f"{name} is back.")
 
 
 @command.command("exec", context_settings={"allow_interspersed_args": False})

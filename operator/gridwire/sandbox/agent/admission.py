@@ -8,8 +8,8 @@ import orjson
 from aiohttp import web
 
 from gridwire.kube.client import Client
-from gridwire.model.kinds import CLAIM, DATA_VOLUME, VM, VMI, Kind, Object
-from gridwire.sandbox.agent import machines, objects, supported, validation
+from gridwire.model.kinds import CLAIM, DATA_VOLUME, MIGRATION, VM, VMI, Kind, Object
+from gridwire.sandbox.agent import machines, migrations, objects, supported, validation
 from gridwire.sandbox.agent.objects import DATA_SOURCE, dig
 from gridwire.sandbox.layout import AGENT_USER
 
@@ -17,7 +17,12 @@ WEBHOOK = Kind(
     "admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations"
 )
 _REVIEW = Kind("authorization.k8s.io/v1", "SubjectAccessReview", "subjectaccessreviews")
-_SHAPES = {VM.name: supported.MACHINE, VMI.name: supported.INSTANCE, DATA_VOLUME.name: supported.DATA_VOLUME}
+_SHAPES = {
+    VM.name: supported.MACHINE,
+    VMI.name: supported.INSTANCE,
+    DATA_VOLUME.name: supported.DATA_VOLUME,
+    MIGRATION.name: supported.MIGRATION,
+}
 _ADOPTION = {
     "cdi.kubevirt.io/allowClaimAdoption",
     "cdi.kubevirt.io/storage.populatedFor",
@@ -25,27 +30,36 @@ _ADOPTION = {
 }
 
 
-def configuration(url: str, ca_bundle: str) -> Object:
-    webhook = {
-        "name": "admission.sandbox.gridwire.io",
+def webhook(name: str, url: str, ca_bundle: str, rule: Object) -> Object:
+    return {
+        "name": name,
         "admissionReviewVersions": ["v1"],
         "sideEffects": "None",
         "timeoutSeconds": 30,
         "clientConfig": {"url": url, "caBundle": ca_bundle},
-        "rules": [
-            {
-                "operations": ["CREATE", "UPDATE"],
-                "apiGroups": ["kubevirt.io", "cdi.kubevirt.io"],
-                "apiVersions": ["*"],
-                "resources": [VM.plural, VMI.plural, DATA_VOLUME.plural],
-            }
-        ],
-        "matchConditions": [
-            {"name": "not-the-agent", "expression": f"request.userInfo.username != '{AGENT_USER}'"},
-            {"name": "new-spec", "expression": "oldObject == null || object.spec != oldObject.spec"},
-        ],
+        "rules": [rule],
     }
-    return objects.new(WEBHOOK, "sandbox", webhooks=[webhook])
+
+
+def answer(response: Object) -> web.Response:
+    return web.json_response(
+        {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}
+    )
+
+
+def configuration(url: str, ca_bundle: str) -> Object:
+    rule = {
+        "operations": ["CREATE", "UPDATE"],
+        "apiGroups": ["kubevirt.io", "cdi.kubevirt.io"],
+        "apiVersions": ["*"],
+        "resources": [VM.plural, VMI.plural, DATA_VOLUME.plural, MIGRATION.plural],
+    }
+    conditions = [
+        {"name": "not-the-agent", "expression": f"request.userInfo.username != '{AGENT_USER}'"},
+        {"name": "new-spec", "expression": "oldObject == null || object.spec != oldObject.spec"},
+    ]
+    hook = webhook("admission.sandbox.gridwire.io", url, ca_bundle, rule) | {"matchConditions": conditions}
+    return objects.new(WEBHOOK, "sandbox", webhooks=[hook])
 
 
 class Admission:
@@ -64,12 +78,10 @@ class Admission:
         response["allowed"] = not faults
         if faults:
             response["status"] = {"code": 422, "reason": "Invalid", "message": "; ".join(faults)}
-        elif request["object"]["kind"] == VM.name:
-            patch = orjson.dumps(_defaults(request["object"], request["oldObject"]))
+        elif mutate := _MUTATORS.get(request["object"]["kind"]):
+            patch = orjson.dumps(mutate(request["object"], request["oldObject"]))
             response |= {"patchType": "JSONPatch", "patch": base64.b64encode(patch).decode()}
-        return web.json_response(
-            {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}
-        )
+        return answer(response)
 
     async def _faults(self, request: Object) -> list[str]:
         kind, spec = request["object"]["kind"], request["object"]["spec"]
@@ -79,6 +91,8 @@ class Admission:
             return list(validation.machine(spec)) or await self._template_faults(request["namespace"], spec)
         if request["oldObject"]:
             return [f"Cannot update {kind} Spec"]
+        if kind == MIGRATION.name:
+            return await migrations.faults(self._kube, request["namespace"], spec["vmiName"])
         if kind == VMI.name:
             return list(validation.instance(spec, "spec"))
         return (
@@ -139,3 +153,11 @@ def _defaults(vm: Object, before: Object | None) -> list[Object]:
         finalizers = list(dict.fromkeys([*dig(vm, "metadata.finalizers", []), machines.FINALIZER]))
         patch.append({"op": "add", "path": "/metadata/finalizers", "value": finalizers})
     return patch
+
+
+def _labelled(migration: Object, _before: Object | None) -> list[Object]:
+    labels = objects.labels(migration) | {migrations.VMI_LABEL: migration["spec"]["vmiName"][:63]}
+    return [{"op": "add", "path": "/metadata/labels", "value": labels}]
+
+
+_MUTATORS = {VM.name: _defaults, MIGRATION.name: _labelled}

@@ -1,21 +1,34 @@
 """VirtualMachineInstances: scheduling, waiting for volumes, launching and status."""
 
-import asyncio
-from collections.abc import Callable
+import dataclasses
 
 from gridwire.kube.errors import ApiError
 from gridwire.model.kinds import ATTACHMENT, CLAIM, DATA_VOLUME, VMI, Object
-from gridwire.sandbox.agent import claims, objects, pods
-from gridwire.sandbox.agent.launcher import Launcher, references
-from gridwire.sandbox.agent.objects import OVN, QUOTA, dig
-from gridwire.sandbox.agent.scheduler import Scheduler, Unschedulable
+from gridwire.sandbox.agent import claims, objects
+from gridwire.sandbox.agent.kubelet import Kubelet, LauncherPod
+from gridwire.sandbox.agent.launcher import FINAL, Launcher, references
+from gridwire.sandbox.agent.objects import OVN, dig
+from gridwire.sandbox.agent.scheduler import Scheduler
 from gridwire.sandbox.agent.store import Store
 
 FINALIZER = "kubevirt.io/foregroundDeleteVirtualMachine"
-FINAL = ("Succeeded", "Failed")
 _LONGEST_SHARE_NAME = 54
 _RETRY_SECONDS = 2
 _SYNC_FAILED = "Synchronizing with the Domain failed."
+
+
+@dataclasses.dataclass(eq=False)
+class Instance:
+    uid: str
+    pod: LauncherPod | None = None
+    """The one that has the guest."""
+    pods: list[LauncherPod] = dataclasses.field(default_factory=list)
+    """Also the targets and former sources of its migrations."""
+    migration_state: Object | None = None
+
+    def has_one_pod(self, kubelet: Kubelet) -> bool:
+        others = [pod for pod in self.pods if pod is not self.pod]
+        return all((kubelet.reachable(pod) and pod.finished) or pod.gone_at for pod in others)
 
 
 class _Waiting(Exception):
@@ -25,76 +38,94 @@ class _Waiting(Exception):
 
 
 class Instances:
-    def __init__(self, store: Store, scheduler: Scheduler, launch: Callable[[Object], Launcher]) -> None:
+    def __init__(self, store: Store, scheduler: Scheduler, kubelet: Kubelet) -> None:
         self._store = store
         self._scheduler = scheduler
-        self._launch = launch
-        self._uids: dict[tuple[str, str], str] = {}
-        self._counted_pods: dict[tuple[str, str], Object] = {}
+        self._kubelet = kubelet
+        self._instances: dict[tuple[str, str], Instance] = {}
         self._closed = False
-        self.launchers: dict[tuple[str, str], Launcher] = {}
         self.being_cloned: list[tuple[str, str]] = []
         store.reconcile(VMI, self._reconcile)
 
+    @property
+    def launchers(self) -> dict[tuple[str, str], Launcher]:
+        return {
+            key: each.pod.launcher for key, each in self._instances.items() if each.pod and each.pod.launcher
+        }
+
+    def of(self, vmi: Object) -> Instance | None:
+        """None while an earlier VMI of that name is still ending."""
+        instance = self._instances.setdefault(objects.address(vmi), Instance(objects.uid(vmi)))
+        return instance if instance.uid == objects.uid(vmi) else None
+
     async def shut_down(self, seconds: float) -> None:
         self._closed = True
-        for launcher in self.launchers.values():
-            launcher.stop(min(seconds, objects.grace_period(launcher.vmi)))
-        await asyncio.gather(*(each.task for each in self.launchers.values()), return_exceptions=True)
+        await self._kubelet.shut_down(seconds)
 
     async def _reconcile(self, namespace: str, name: str) -> None:
         key, vmi = (namespace, name), self._store.get(VMI, namespace, name)
         if self._closed:
             return
-        replaced = key in self._uids and (vmi is None or objects.uid(vmi) != self._uids[key])
-        if replaced and not await self._end(key):
+        if (earlier := self._instances.get(key)) and (vmi is None or objects.uid(vmi) != earlier.uid):
+            # Someone has removed the finalizer. Then nothing waits for a silent node.
+            if any(self._kubelet.reachable(pod) for pod in self._end(earlier)):
+                return
+            del self._instances[key]
+        if vmi is None or not (instance := self.of(vmi)):
             return
-        if vmi is None:
-            return
-        self._uids[key] = objects.uid(vmi)
+        self._store.queue.depend(instance)
+        if objects.deleting(vmi):
+            self._end(instance)
         if dig(vmi, "status.phase") not in FINAL:
-            status = await self._advance(vmi)
+            status = _with_moves(vmi, instance, await self._advance(vmi, instance))
             if status != vmi.get("status"):
-                vmi = await self._store.replace(VMI, vmi | {"status": status})
-        over = vmi["status"]["phase"] in FINAL and await self._end(key)
+                metadata = vmi["metadata"] | {"labels": objects.labels(vmi) | _node_labels(status)}
+                vmi = await self._store.replace(VMI, vmi | {"metadata": metadata, "status": status})
+        over = vmi["status"]["phase"] in FINAL and not self._end(instance)
         if over or not objects.deleting(vmi):
             await self._store.set_finalizer(VMI, vmi, FINALIZER, not objects.deleting(vmi))
 
-    async def _end(self, key: tuple[str, str]) -> bool:
-        """Frees a VMI's node and volumes, unless its guest has yet to stop."""
-        if (launcher := self.launchers.get(key)) and launcher.phase not in FINAL:
-            launcher.stop(objects.grace_period(launcher.vmi))
-            self._store.queue.depend(launcher)
-            return False
-        self._store.queue.changed(self.launchers.pop(key, None))
-        self._scheduler.release(self._uids.pop(key))
-        if pod := self._counted_pods.pop(key, None):
-            await pods.delete(self._store.kube, pod)
-        return True
+    def _end(self, instance: Instance) -> list[LauncherPod]:
+        """Deletes its Pods, and returns those that it has yet to wait for."""
+        for pod in instance.pods:
+            self._kubelet.delete(pod)
+        return [
+            pod
+            for pod in instance.pods
+            if not pod.forgotten and (self._kubelet.reachable(pod) or not pod.gone_at)
+        ]
 
-    async def _advance(self, vmi: Object) -> Object:
-        key = objects.address(vmi)
-        if key not in self.launchers:
-            if objects.deleting(vmi) or dig(vmi, "status.phase") == "Running":
-                return _status(vmi, "Failed")  # It never ran, or the node has restarted.
+    async def _advance(self, vmi: Object, instance: Instance) -> Object:
+        pod = instance.pod
+        if not pod or not (launcher := pod.launcher):
+            if objects.deleting(vmi) or dig(vmi, "status.phase") == "Running" or (pod and pod.terminating):
+                return _status(vmi, "Failed")  # It never ran, or the agent has restarted.
             try:
-                await self._admit(vmi)
+                pod = await self._admit(vmi, instance)
             except _Waiting as waiting:
                 return _status(vmi, waiting.phase, *waiting.conditions)
-            self.launchers[key] = self._launch(vmi)
-        launcher = self.launchers[key]
-        self._store.queue.depend(launcher)
-        if objects.deleting(vmi):
-            launcher.stop(objects.grace_period(vmi))
+            if pod.terminating:
+                return _status(vmi, "Failed")
+            launcher = self._kubelet.start(pod)
+        reachable = self._kubelet.reachable(pod)
+        if pod.gone_at and not (reachable and pod.finished):
+            return _status(vmi, "Failed") | {"nodeName": pod.node}
+        if not reachable:
+            # The node's last report stands, but for readiness.
+            ready = objects.condition(vmi, "Ready", False, "PodTerminating" if pod.terminating else "")
+            return dict(vmi["status"], conditions=list((objects.conditions(vmi) | {"Ready": ready}).values()))
+        return self._reported(vmi, pod, launcher)
+
+    def _reported(self, vmi: Object, pod: LauncherPod, launcher: Launcher) -> Object:
         attached = self._claims(vmi)
-        conditions = [_migratable(vmi, attached)]
+        conditions = [_migratable(vmi, attached, launcher.migration_blocker())]
         # Once the VMI has failed, only its Event tells why.
         if launcher.problem and launcher.phase == "Scheduled":
             conditions.append(objects.condition(vmi, "Synchronized", False, _SYNC_FAILED, launcher.problem))
         if launcher.agent_connected:
             conditions.append(objects.condition(vmi, "AgentConnected", True))
-        status = _status(vmi, launcher.phase, *conditions, ready=launcher.ready)
-        status["nodeName"] = self._scheduler.place(vmi)
+        status = _status(vmi, launcher.phase, *conditions, ready=launcher.ready, terminating=pod.terminating)
+        status["nodeName"] = pod.node
         volumes = [
             {"name": volume["name"], "target": ""}
             | ({"persistentVolumeClaimInfo": claims.info(claim)} if claim else {})
@@ -108,7 +139,7 @@ class Instances:
         namespace, _ = objects.address(vmi)
         return {name: self._store.get(CLAIM, namespace, name) for name in objects.claims(vmi["spec"])}
 
-    async def _admit(self, vmi: Object) -> None:
+    async def _admit(self, vmi: Object, instance: Instance) -> LauncherPod:
         """Raises _Waiting until the VMI has a node, its volumes and its configuration."""
         namespace, spec, attached = vmi["metadata"]["namespace"], vmi["spec"], self._claims(vmi)
         for name, claim in attached.items():
@@ -122,19 +153,19 @@ class Instances:
             unfilled = dig(volume, "status.phase") not in ("Succeeded", "WaitForFirstConsumer")
             if not claim or (volume and unfilled and objects.owned_by(claim, volume)):
                 raise _Waiting("Pending", objects.condition(vmi, "Provisioning", True))
-        if fault := _pod_fault(spec) or await self._quota_fault(vmi):
+        if not (pod := instance.pod):
+            pod = instance.pod = self._kubelet.new(vmi)
+            instance.pods.append(pod)
+        if fault := _pod_fault(spec) or await self._creation_fault(pod):
             await self._store.warn(vmi, "FailedCreate", f"Error creating pod: {fault}")
             message = f"failed to create virtual machine pod: {fault}"
             raise _Waiting("Pending", objects.condition(vmi, "Synchronized", False, "FailedCreate", message))
-        try:
-            for name, claim in attached.items():
-                if claim and objects.deleting(claim):
-                    self._scheduler.release(objects.uid(vmi))
-                    raise Unschedulable(f'persistentvolumeclaim "{name}" is being deleted')
-            node = self._scheduler.place(vmi)
-        except Unschedulable as error:
-            condition = objects.condition(vmi, "PodScheduled", False, "Unschedulable", str(error))
-            raise _Waiting("Scheduling", condition) from error
+        self._store.queue.depend(pod)
+        if any(claim and objects.deleting(claim) for claim in attached.values()):
+            self._scheduler.release(pod.placement)
+        if not pod.terminating and not self._kubelet.schedule(pod):
+            condition = objects.condition(vmi, "PodScheduled", False, "Unschedulable", pod.unschedulable)
+            raise _Waiting("Scheduling", condition)
         if any(dig(claim, "status.phase") != "Bound" for claim in attached.values()):
             raise _Waiting("Pending", objects.condition(vmi, "Provisioning", True))
         missing = any(
@@ -149,34 +180,37 @@ class Instances:
                 message = (
                     f"unexpected error: more than one of the same NAD {'/'.join(wire)} specified for pod"
                 )
-                await self._store.warn(pods.manifest(vmi), "FailedCreatePodSandBox", message)
+                await self._store.warn(pod.manifest, "FailedCreatePodSandBox", message)
                 raise _Waiting("Scheduling")
-        if missing or any(self._busy(claim, node) for claim in attached.values() if claim):
+        busy = [await self._busy(claim, pod) for claim in attached.values() if claim]
+        if missing or any(busy) or not self._kubelet.reachable(pod):
             raise _Waiting("Scheduling")
+        return pod
 
-    async def _quota_fault(self, vmi: Object) -> str:
-        """Where there is a quota, makes the launcher's Pod for the API server to count or refuse."""
-        key = objects.address(vmi)
-        quotas = [each for each in self._store.all(QUOTA) if each["metadata"]["namespace"] == key[0]]
-        if quotas and key not in self._counted_pods:
-            pod = pods.manifest(vmi, quotas)
-            try:
-                await pods.create(self._store.kube, pod)
-            except ApiError as error:
-                # The API server's view of a quota can lag behind ours, so its last change may come too early.
-                self._store.queue.again_in(_RETRY_SECONDS)
-                return str(error)
-            self._counted_pods[key] = pod
+    async def _creation_fault(self, pod: LauncherPod) -> str:
+        try:
+            await self._kubelet.create(pod)
+        except ApiError as error:
+            # The API server's view of a quota can lag behind ours, so its last change may come too early.
+            self._store.queue.again_in(_RETRY_SECONDS)
+            return str(error)
         return ""
 
-    def _busy(self, claim: Object, node: str) -> bool:
+    async def _busy(self, claim: Object, pod: LauncherPod) -> bool:
         key = objects.address(claim)
         self._store.queue.depend(("clone", *key))
         if key in self.being_cloned:
             return True
         if {"ReadWriteMany", "ReadOnlyMany"} & set(claim["spec"]["accessModes"]):
             return False
-        return self._scheduler.users(*key)[0].node != node
+        if all(first.node == pod.node for first in self._scheduler.users(*key)[:1]):
+            return False
+        message = (
+            f'Multi-Attach error for volume "{claim["spec"]["volumeName"]}" '
+            "Volume is already exclusively attached to one node and can't be attached to another"
+        )
+        await self._store.warn(pod.manifest, "FailedAttachVolume", message)
+        return True
 
 
 def _pod_fault(spec: Object) -> str:
@@ -190,7 +224,7 @@ def _pod_fault(spec: Object) -> str:
     return ""
 
 
-def _migratable(vmi: Object, attached: dict[str, Object | None]) -> Object:
+def _migratable(vmi: Object, attached: dict[str, Object | None], blocker: str) -> Object:
     def refusal(subject: str, message: str) -> Object:
         return objects.condition(vmi, "LiveMigratable", False, f"{subject}NotLiveMigratable", message)
 
@@ -214,19 +248,41 @@ def _migratable(vmi: Object, attached: dict[str, Object | None]) -> Object:
                 f"cannot migrate VMI: PVC {name} is not shared, live migration requires that all PVCs "
                 "must be shared (using ReadWriteMany access mode)",
             )
-    return objects.condition(vmi, "LiveMigratable", True)
+    return refusal("VirtIOFS", blocker) if blocker else objects.condition(vmi, "LiveMigratable", True)
 
 
-def _status(vmi: Object, phase: str, *conditions: Object, ready: bool = False) -> Object:
-    transitions = dig(vmi, "status.phaseTransitionTimestamps", [])
-    if phase not in [entry["phase"] for entry in transitions]:
-        transitions = [*transitions, {"phase": phase, "phaseTransitionTimestamp": objects.timestamp()}]
-    if objects.deleting(vmi):
+def _with_moves(vmi: Object, instance: Instance, status: Object) -> Object:
+    """The status, with what tells of the VMI's Pods, its eviction and its last migration."""
+    evacuated = dig(vmi, "status.evacuationNodeName")
+    fields = {
+        "activePods": {
+            pod.uid: pod.node for pod in instance.pods if pod.uid and pod.node and not pod.gone_at
+        },
+        "migrationState": instance.migration_state,
+        "evacuationNodeName": evacuated == status.get("nodeName") and evacuated,
+    }
+    conditions = [each for each in status["conditions"] if each["type"] != "EvictionRequested"]
+    if fields["evacuationNodeName"]:
+        cause = "EvictionRequested", "VMI is marked for eviction"
+        conditions.append(objects.condition(vmi, "EvictionRequested", True, *cause))
+    return {field: value for field, value in (status | fields | {"conditions": conditions}).items() if value}
+
+
+def _node_labels(status: Object) -> dict[str, str]:
+    paths = {"nodeName": "nodeName", "migrationTargetNodeName": "migrationState.targetNode"}
+    return {f"kubevirt.io/{label}": node for label, path in paths.items() if (node := dig(status, path))}
+
+
+def _status(
+    vmi: Object, phase: str, *conditions: Object, ready: bool = False, terminating: bool = False
+) -> Object:
+    if terminating or objects.deleting(vmi):
+        ready = False
         reason = "PodTerminating"
     else:
         reason = "" if ready else "ContainersNotReady" if phase == "Running" else "GuestNotRunning"
     return {
         "phase": phase,
-        "phaseTransitionTimestamps": transitions,
+        "phaseTransitionTimestamps": objects.transitions(vmi, phase),
         "conditions": [objects.condition(vmi, "Ready", ready, reason), *conditions],
     }

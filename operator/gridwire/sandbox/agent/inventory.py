@@ -2,9 +2,10 @@
 
 import os
 
-from gridwire.model.kinds import Object
+from gridwire.model.kinds import NODE, Object
 from gridwire.sandbox.agent import objects
-from gridwire.sandbox.agent.objects import NODE, STORAGE_CLASS
+from gridwire.sandbox.agent.objects import STORAGE_CLASS
+from gridwire.sandbox.layout import Options, node_address
 
 _FILES, _BLOCKS = "sandbox.gridwire.io", "block.sandbox.gridwire.io"
 CLAIM_PROPERTY_SETS = {
@@ -15,7 +16,7 @@ DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 FILESYSTEM = "sandbox.gridwire.io/filesystem"
 
 
-def node(number: int, guests: bool, kubelet_port: int) -> Object:
+def node(number: int, options: Options, kubelet_port: int) -> Object:
     name = f"node-{number}"
     labels = {
         "kubernetes.io/hostname": name,
@@ -24,15 +25,19 @@ def node(number: int, guests: bool, kubelet_port: int) -> Object:
         "kubevirt.io/schedulable": "true",
     }
     capacity = {"cpu": "4096", "memory": "16Ti", "pods": "20000"}
-    if guests:
+    if options.zones:
+        labels["topology.kubernetes.io/zone"] = f"zone-{(number - 1) % options.zones + 1}"
+    if options.guests:
         # Guests share the host's few cores, but its memory is a real limit.
         memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
         capacity = {"cpu": "64", "memory": str(memory), "pods": "250"}
     status = {
         "capacity": capacity,
         "allocatable": capacity,
-        "conditions": [{"type": "Ready", "status": "True", "reason": "KubeletReady"}],
-        "addresses": [{"type": "InternalDNS", "address": "localhost"}],
+        "addresses": [
+            {"type": "InternalDNS", "address": "localhost"},
+            {"type": "InternalIP", "address": node_address(number)},
+        ],
         "daemonEndpoints": {"kubeletEndpoint": {"Port": kubelet_port}},
     }
     return objects.new(NODE, name, {"labels": labels}, status=status)

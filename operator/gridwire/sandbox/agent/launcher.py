@@ -1,8 +1,9 @@
-"""One run of one VMI, from power-on to power-off."""
+"""A VMI's run on one node: from power-on or its arrival, to power-off or its departure."""
 
 import abc
 import asyncio
 import base64
+import dataclasses
 import logging
 import time
 
@@ -17,6 +18,7 @@ from gridwire.sandbox.agent.objects import dig
 from gridwire.sandbox.agent.store import Store, detached
 from gridwire.sandbox.layout import Layout
 
+FINAL = ("Succeeded", "Failed")
 _log = logging.getLogger(__name__)
 _REFERENCES = {
     "configMap.name": CONFIG_MAP,
@@ -45,15 +47,28 @@ def files(store: Store, namespace: str, *volumes: Object) -> dict[str, bytes]:
     return found
 
 
+@dataclasses.dataclass(frozen=True)
+class Launch:
+    vmi: Object
+    node: str
+    source: "Launcher | None" = None
+    """In a migration's target, the launcher that has the guest."""
+
+
 class Launcher(abc.ABC):
-    def __init__(self, layout: Layout, store: Store, disks: NoDisks, vmi: Object) -> None:
+    def __init__(self, layout: Layout, store: Store, disks: NoDisks, launch: Launch) -> None:
         self.layout = layout
         self.store = store
         self._disks = disks
-        self.vmi = vmi
-        self.namespace, self.name = objects.address(vmi)
+        self.vmi, self.node, self.source = launch.vmi, launch.node, launch.source
+        self.namespace, self.name = objects.address(self.vmi)
         self.phase = "Scheduled"
         self.problem = ""
+        self.ip = ""
+        self.prepared = False
+        """A migration's target is waiting for the guest."""
+        self.killed = False
+        self._departed = False
         self.ready = False
         self.agent_connected = False
         self.interfaces: list[Object] = []
@@ -69,9 +84,37 @@ class Launcher(abc.ABC):
     async def run(self) -> None:
         """Returns once the guest has powered off. Cancelling it pulls the plug."""
 
+    @abc.abstractmethod
+    async def transfer(self) -> None:
+        """Fetches the guest from the source. If it fails or is cancelled, the guest runs on there."""
+
+    @abc.abstractmethod
+    def resume(self) -> None:
+        """Runs the guest that has arrived."""
+
+    def migration_blocker(self) -> str:
+        """Why the sandbox cannot migrate a guest that KubeVirt could."""
+        return ""
+
+    async def take_over(self) -> None:
+        await self.transfer()
+        if source := self.source:
+            self.agent_connected = source.agent_connected
+            source._departed = True
+            source.set_ready(False)
+            source.task.cancel()
+        self.set_running("migrate")
+        self.resume()
+        self.source = None
+
+    def kill(self) -> None:
+        """The node has lost power."""
+        if self.task.cancel():
+            self.killed, self.problem = True, "its node lost power"
+
     def stop(self, seconds: float) -> None:
         """Presses the power button, and pulls the plug after that long."""
-        if self.task.done() or self._grace.expired():
+        if self.task.done() or self._grace.expired() or self._departed or self.killed:
             return
         if self.phase == "Running":
             deadline = asyncio.get_running_loop().time() + seconds
@@ -83,13 +126,13 @@ class Launcher(abc.ABC):
         self.stopping.set()
         self.set_ready(False)
 
-    def set_running(self) -> None:
+    def set_running(self, event: str = "boot") -> None:
         self.phase = "Running"
-        self._record("boot")
+        self._record(event)
         self.changed()
 
     def set_ready(self, ready: bool) -> None:
-        if (ready := ready and not self.stopping.is_set()) != self.ready:
+        if (ready := ready and not self.stopping.is_set() and not self._departed) != self.ready:
             self.ready = ready
             if ready:
                 self._record("ready")
@@ -101,7 +144,8 @@ class Launcher(abc.ABC):
     async def _supervise(self) -> None:
         try:
             async with self._grace:
-                await hostdisks.prepare(self.store, self._disks, self.vmi)
+                if not self.source:
+                    await hostdisks.prepare(self.store, self._disks, self.vmi)
                 await self.run()
         except TimeoutError:
             self.problem = "the guest did not shut down within its grace period"
@@ -110,14 +154,14 @@ class Launcher(abc.ABC):
             _log.warning(
                 "%s/%s: %s", self.namespace, self.name, error, exc_info=not isinstance(error, GridwireError)
             )
-            if self.phase == "Scheduled":
+            if self.phase == "Scheduled" and not self.source:
                 self._record("fail")
                 await self.store.warn(self.vmi, "SyncFailed", self.problem)
                 self.changed()
                 await asyncio.sleep(self.start_seconds)
 
     def _finished(self, _: object) -> None:
-        if self.phase == "Running":
+        if self.phase == "Running" and not self._departed:
             self._record("crash" if self.problem else "off")
         self.phase, self.ready = "Failed" if self.problem else "Succeeded", False
         self.changed()
@@ -129,6 +173,7 @@ class Launcher(abc.ABC):
             "name": self.name,
             "instance": objects.annotations(self.vmi).get(INSTANCE),
             "uid": objects.uid(self.vmi),
+            "node": self.node,
             "time": time.time(),
             "rule": self.rule,
         }

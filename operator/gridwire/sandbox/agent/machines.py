@@ -1,10 +1,12 @@
 """VirtualMachines: run strategies and status, as KubeVirt's VM controller has them."""
 
-import datetime
+import time
 
 from gridwire.kube.errors import ApiError, Conflict
 from gridwire.model.kinds import CLAIM, DATA_VOLUME, VM, VMI, Object
+from gridwire.model.objects import epoch, timestamp
 from gridwire.sandbox.agent import instances, objects
+from gridwire.sandbox.agent.launcher import FINAL
 from gridwire.sandbox.agent.objects import dig
 from gridwire.sandbox.agent.store import Store
 
@@ -79,7 +81,24 @@ class Machines:
             counted and dig(vmi, "status.phase") in _RESTARTS_AFTER.get(strategy, ())
         ):
             await self._store.delete(VMI, vmi)
-        return vmi
+            return vmi
+        return await self._update_live(vm, vmi)
+
+    async def _update_live(self, vm: Object, vmi: Object) -> Object:
+        """A running guest stays where it is. The new placement holds for its next migration."""
+        wanted, booted = vm["spec"]["template"]["spec"], self._booted.get(objects.address(vm))
+        if all(wanted.get(field) == vmi["spec"].get(field) for field in _LIVE_UPDATED):
+            return vmi
+        if (
+            not booted
+            or _needs_restart(booted["spec"], wanted)
+            or _is_migrating(vmi)
+            or objects.deleting(vmi)
+        ):
+            return vmi
+        spec = {field: value for field, value in vmi["spec"].items() if field not in _LIVE_UPDATED}
+        spec |= {field: wanted[field] for field in _LIVE_UPDATED if field in wanted}
+        return await self._store.replace(VMI, vmi | {"spec": spec})
 
     def _should_start(self, vm: Object) -> bool:
         strategy = run_strategy(vm)
@@ -139,11 +158,11 @@ class Machines:
         phase = dig(vmi, "status.phase")
         if objects.deleting(vm):
             return "Terminating"
-        if vmi and phase not in instances.FINAL and (objects.deleting(vmi) or run_strategy(vm) == "Halted"):
+        if vmi and phase not in FINAL and (objects.deleting(vmi) or run_strategy(vm) == "Halted"):
             return "Stopping"
         if phase == "Running":
-            return "Running"
-        starting = vmi is not None and phase not in instances.FINAL
+            return "Migrating" if _is_migrating(vmi) else "Running"
+        starting = vmi is not None and phase not in FINAL
         namespace, _ = objects.address(vm)
         names = objects.claims(vm["spec"]["template"]["spec"])
         volumes = [volume for name in names if (volume := self._store.get(DATA_VOLUME, namespace, name))]
@@ -164,6 +183,11 @@ class Machines:
             )
             return "Starting" if bound else "WaitingForVolumeBinding"
         return "CrashLoopBackOff" if _start_failure(vm, vmi) else "Stopped"
+
+
+def _is_migrating(vmi: Object | None) -> bool:
+    state = dig(vmi, "status.migrationState", {})
+    return "startTimestamp" in state and "endTimestamp" not in state
 
 
 def _needs_restart(booted: Object, wanted: Object) -> bool:
@@ -195,15 +219,12 @@ def _start_failure(vm: Object, vmi: Object | None) -> Object | None:
     ):
         return before
     count = dig(before, "consecutiveFailCount", 0) + 1
-    retry = datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=min(10 * count**2, 300))
     return {
         "consecutiveFailCount": count,
         "lastFailedVMIUID": objects.uid(vmi),
-        "retryAfterTimestamp": retry.strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "retryAfterTimestamp": timestamp(time.time() + min(10 * count**2, 300)),
     }
 
 
 def _backoff_left(vm: Object) -> float:
-    if retry := dig(vm, "status.startFailure.retryAfterTimestamp"):
-        return (datetime.datetime.fromisoformat(retry) - datetime.datetime.now(datetime.UTC)).total_seconds()
-    return 0
+    return epoch(dig(vm, "status.startFailure.retryAfterTimestamp")) - time.time()

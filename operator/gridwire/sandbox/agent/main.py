@@ -8,20 +8,25 @@ import shutil
 import signal
 import socket
 import ssl
+from collections.abc import Callable
 
 from aiohttp import web
 
 from gridwire.kube.client import NAMESPACE, Client
 from gridwire.model import kinds
 from gridwire.sandbox import credentials
-from gridwire.sandbox.agent import admission, inventory, objects, relay, subresources
+from gridwire.sandbox.agent import admission, evictions, inventory, objects, relay, subresources
 from gridwire.sandbox.agent.disks import Disks, NoDisks
 from gridwire.sandbox.agent.guests import node
 from gridwire.sandbox.agent.guests.guest import Guest
 from gridwire.sandbox.agent.guests.host import Host
 from gridwire.sandbox.agent.instances import Instances
+from gridwire.sandbox.agent.kubelet import Kubelet
+from gridwire.sandbox.agent.launcher import Launch, Launcher
 from gridwire.sandbox.agent.machines import Machines
-from gridwire.sandbox.agent.objects import DATA_SOURCE, NODE, POD, QUOTA, STORAGE_CLASS, STORAGE_PROFILE
+from gridwire.sandbox.agent.migrations import Migrations
+from gridwire.sandbox.agent.nodes import Nodes
+from gridwire.sandbox.agent.objects import DATA_SOURCE, STORAGE_CLASS, STORAGE_PROFILE
 from gridwire.sandbox.agent.scheduler import Scheduler
 from gridwire.sandbox.agent.simulated import Simulated
 from gridwire.sandbox.agent.storage import Storage
@@ -31,14 +36,16 @@ from gridwire.sandbox.layout import Layout
 _KINDS = (
     kinds.VM,
     kinds.VMI,
+    kinds.MIGRATION,
+    kinds.POD,
     kinds.DATA_VOLUME,
     kinds.CLAIM,
     kinds.CONFIG_MAP,
     kinds.SECRET,
     kinds.ATTACHMENT,
 )
-_CLUSTER_KINDS = (DATA_SOURCE, NODE, QUOTA, STORAGE_CLASS, STORAGE_PROFILE)
-_NETWORK_KINDS = (kinds.SERVICE, kinds.NETWORK_POLICY, kinds.WIRE_POLICY, NAMESPACE, POD)
+_CLUSTER_KINDS = (DATA_SOURCE, kinds.NODE, kinds.QUOTA, STORAGE_CLASS, STORAGE_PROFILE)
+_NETWORK_KINDS = (kinds.SERVICE, kinds.NETWORK_POLICY, kinds.WIRE_POLICY, NAMESPACE)
 _SHUTDOWN_SECONDS = 30
 
 
@@ -50,18 +57,24 @@ async def run(layout: Layout, host: Host | None) -> None:
     ):
         store = Store(kube, (*_KINDS, *_CLUSTER_KINDS, *(_NETWORK_KINDS if host else ())))
         scheduler, disks, virt_api = Scheduler(store), NoDisks(layout.volumes), None
+        options, numbers = layout.options, range(1, layout.options.nodes + 1)
+        nodes = Nodes(store, [inventory.node(number, options, layout.ports.agent) for number in numbers])
+        launch: Callable[[Launch], Launcher] = functools.partial(Simulated, layout, store, disks)
         if host:
             shutil.rmtree(layout.run / "guests", ignore_errors=True)
             network, virt_api = await node.start(layout, store, host, cleanup)
             disks = Disks(layout.volumes)
-            instances = Instances(store, scheduler, functools.partial(Guest, layout, store, network, disks))
-        else:
-            instances = Instances(store, scheduler, functools.partial(Simulated, layout, store, disks))
+            launch = functools.partial(Guest, layout, store, network, disks)
+        kubelet = Kubelet(store, scheduler, nodes, launch, options.launcher_pods)
+        instances = Instances(store, scheduler, kubelet)
+        Migrations(store, instances, kubelet)
         Storage(store, scheduler, disks, instances.being_cloned)
-        routes = subresources.Subresources(store, Machines(store), instances, virt_api).routes()
+        routes = subresources.Subresources(store, Machines(store), instances, kubelet, virt_api).routes()
+        routes.append(web.post("/evict", evictions.Evictions(store, instances, kubelet).handle))
         listener = relay.listen(host.tcp() if host else socket.socket(), layout.ports.agent)
         await _serve(layout, listener, [web.post("/admit", admission.Admission(kube).handle), *routes])
         await _register(layout, kube)
+        await nodes.register_all()
         await store.fill()
         terminated = asyncio.Event()
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, terminated.set)
@@ -85,16 +98,14 @@ async def _serve(layout: Layout, listener: socket.socket, routes: list[web.Route
 
 
 async def _register(layout: Layout, kube: Client) -> None:
-    port, options = layout.ports.agent, layout.options
+    port = layout.ports.agent
     webhook = admission.configuration(f"https://127.0.0.1:{port}/admit", credentials.ca_bundle(layout))
     await kube.apply(admission.WEBHOOK, "", webhook, manager="sandbox")
+    webhook = evictions.configuration(f"https://127.0.0.1:{port}/evict", credentials.ca_bundle(layout))
+    await kube.apply(evictions.WEBHOOK, "", webhook, manager="sandbox")
     for storage_class in inventory.storage_classes():
         await kube.apply(STORAGE_CLASS, "", storage_class, manager="sandbox")
     service, api_service = subresources.registration(port, credentials.ca_bundle(layout))
     await kube.apply(NAMESPACE, "", objects.new(NAMESPACE, "kubevirt"), manager="sandbox")
     await kube.apply(kinds.SERVICE, "kubevirt", service, manager="sandbox")
     await kube.apply(subresources.API_SERVICE, "", api_service, manager="sandbox")
-    for number in range(1, options.nodes + 1):
-        body = inventory.node(number, options.guests, port)
-        await kube.apply(NODE, "", body, manager="sandbox")
-        await kube.patch(NODE, "", body["metadata"]["name"], {"status": body["status"]}, subresource="status")

@@ -1,20 +1,17 @@
 """Reading and building Kubernetes objects."""
 
-import datetime
+import time
 from collections.abc import Mapping
 from typing import Any
 
 from kubernetes.utils.quantity import parse_quantity
 
+from gridwire.model import objects as shared
 from gridwire.model.kinds import Kind, Object
 
-NODE = Kind("v1", "Node", "nodes")
-POD = Kind("v1", "Pod", "pods")
 STORAGE_CLASS = Kind("storage.k8s.io/v1", "StorageClass", "storageclasses")
 DATA_SOURCE = Kind("cdi.kubevirt.io/v1beta1", "DataSource", "datasources")
 STORAGE_PROFILE = Kind("cdi.kubevirt.io/v1beta1", "StorageProfile", "storageprofiles")
-QUOTA = Kind("v1", "ResourceQuota", "resourcequotas")
-EVENT = Kind("v1", "Event", "events")
 OVN = "ovn-k8s-cni-overlay"
 MIB = 2**20
 
@@ -45,7 +42,7 @@ def annotations(body: Object | None) -> dict[str, str]:
 
 
 def deleting(body: Object) -> bool:
-    return "deletionTimestamp" in body["metadata"]
+    return shared.is_terminating(body)
 
 
 def amount(quantity: str | int) -> float:
@@ -53,7 +50,15 @@ def amount(quantity: str | int) -> float:
 
 
 def timestamp() -> str:
-    return datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return shared.timestamp(time.time())
+
+
+def transitions(body: Object, phase: str) -> list[Object]:
+    """The phaseTransitionTimestamps of an object that is now in that phase."""
+    earlier: list[Object] = dig(body, "status.phaseTransitionTimestamps", [])
+    if phase in [entry["phase"] for entry in earlier]:
+        return earlier
+    return [*earlier, {"phase": phase, "phaseTransitionTimestamp": timestamp()}]
 
 
 def new(kind: Kind, name: str, metadata: Object | None = None, **fields: Any) -> Object:

@@ -1,26 +1,29 @@
-"""The launcher's Pod object, which quotas count and through which clients find a guest's console log."""
+"""The launcher's Pod, as KubeVirt renders it. Pure."""
 
 import collections
-import contextlib
+import copy
 import math
-from collections.abc import AsyncIterator, Iterable
+import secrets
+from collections.abc import Iterable
 
-from gridwire.kube.client import Client, path_of
-from gridwire.kube.errors import Conflict, KubeError
-from gridwire.model.kinds import Kind, Object
+from gridwire.model.kinds import POD, Object
 from gridwire.sandbox.agent import objects
-from gridwire.sandbox.agent.objects import MIB, POD, dig
+from gridwire.sandbox.agent.objects import MIB, dig
+from gridwire.sandbox.agent.placement import REQUIRED
 
 CONSOLE_CONTAINER = "guest-console-log"
-_AT_ONCE = {"gracePeriodSeconds": "0"}
-_BINDING = Kind("v1", "Binding", "bindings")
+DOMAIN = "kubevirt.io/domain"
+_IMAGE = "sandbox-launcher"
+_CREATED_BY = "kubevirt.io/created-by"
+_INHERITED = ("affinity", "tolerations", "topologySpreadConstraints", "priorityClassName")
+_GRACE_PADDING_SECONDS = 30
 _VCPUS_PER_CPU = 10
 _CONSOLE = {"requests": {"cpu": "5m", "memory": "35M"}, "limits": {"cpu": "15m", "memory": "60M"}}
 _VIRTIOFS = {"requests": {"cpu": "10m", "memory": "1M"}, "limits": {"cpu": "100m", "memory": "80M"}}
 
 
-def name_of(vmi: Object) -> str:
-    return f"virt-launcher-{vmi['metadata']['name']}-{objects.uid(vmi)[:5]}"
+def is_ours(pod: Object) -> bool:
+    return bool(pod["spec"]["containers"][0]["image"] == _IMAGE)
 
 
 def _overhead(spec: Object) -> float:
@@ -54,48 +57,40 @@ def _resources(spec: Object, quotas: Iterable[Object]) -> Object:
     return {"requests": asked, "limits": limits}
 
 
-def manifest(vmi: Object, quotas: Iterable[Object] = ()) -> Object:
-    spec = vmi["spec"]
+def containers(spec: Object, quotas: Iterable[Object]) -> list[Object]:
     resources = {"compute": _resources(spec, quotas)}
     resources |= {
         f"virtiofs-{n}": _VIRTIOFS for n, _ in enumerate(dig(spec, "domain.devices.filesystems", []))
     }
     if dig(spec, "domain.devices.logSerialConsole", True):
         resources[CONSOLE_CONTAINER] = _CONSOLE
-    containers = [{"name": name, "image": "sandbox", "resources": each} for name, each in resources.items()]
-    metadata = objects.child_metadata(vmi, vmi) | {"labels": objects.launcher_labels(vmi)}
-    metadata["namespace"] = vmi["metadata"]["namespace"]
-    return objects.new(POD, name_of(vmi), metadata, spec={"restartPolicy": "Never", "containers": containers})
+    return [{"name": name, "image": _IMAGE, "resources": each} for name, each in resources.items()]
 
 
-async def create(kube: Client, pod: Object) -> None:
-    with contextlib.suppress(Conflict):
-        await kube.create(POD, pod["metadata"]["namespace"], pod)
-
-
-async def delete(kube: Client, pod: Object) -> None:
-    with contextlib.suppress(KubeError):
-        await kube.request("DELETE", path_of(POD, *objects.address(pod)), _AT_ONCE)
-
-
-@contextlib.asynccontextmanager
-async def announced(kube: Client, vmi: Object, ip: str) -> AsyncIterator[None]:
-    pod = manifest(vmi)
-    namespace, name = objects.address(pod)
-    try:
-        # Under a quota it is there already.
-        if not await kube.find(POD, namespace, name):
-            await create(kube, pod)
-        await kube.create(_BINDING, namespace, objects.new(_BINDING, name, target={"name": "node-1"}))
-        await kube.patch(
-            POD, namespace, name, {"status": {"phase": "Running", "podIP": ip}}, subresource="status"
-        )
-        yield
-    finally:
-        await delete(kube, pod)
-
-
-async def forget_all(kube: Client) -> None:
-    """Those of an agent that was killed."""
-    for pod in await kube.list(POD, labels="kubevirt.io=virt-launcher"):
-        await delete(kube, pod)
+def manifest(vmi: Object, migration: Object | None = None) -> Object:
+    """All but its containers. With a migration, it is that one's target."""
+    namespace, name = objects.address(vmi)
+    metadata: Object = objects.child_metadata(vmi, vmi) | {"namespace": namespace}
+    metadata["labels"] = objects.launcher_labels(vmi)
+    metadata["annotations"][DOMAIN] = name
+    volumes: list[Object] = [{"name": each, "emptyDir": {}} for each in ("private", "public")]
+    volumes += [
+        {"name": f"claim-{index}", "persistentVolumeClaim": {"claimName": claim, "readOnly": not writable}}
+        for index, (claim, writable) in enumerate(objects.claims(vmi["spec"]).items())
+    ]
+    spec = {field: copy.deepcopy(vmi["spec"][field]) for field in _INHERITED if field in vmi["spec"]}
+    spec |= {
+        "restartPolicy": "Never",
+        "terminationGracePeriodSeconds": int(objects.grace_period(vmi)) + _GRACE_PADDING_SECONDS,
+        "nodeSelector": dig(migration, "spec.addedNodeSelector", {})
+        | {"kubevirt.io/schedulable": "true"}
+        | dig(vmi, "spec.nodeSelector", {}),
+        "volumes": volumes,
+    }
+    if migration:
+        metadata["labels"]["kubevirt.io/migrationJobUID"] = objects.uid(migration)
+        metadata["annotations"]["kubevirt.io/migrationJobName"] = migration["metadata"]["name"]
+        source = {"matchLabels": {_CREATED_BY: objects.uid(vmi)}}
+        avoided = spec.setdefault("affinity", {}).setdefault("podAntiAffinity", {}).setdefault(REQUIRED, [])
+        avoided.append({"labelSelector": source, "topologyKey": "kubernetes.io/hostname"})
+    return objects.new(POD, f"virt-launcher-{name}-{secrets.token_hex(3)[:5]}", metadata, spec=spec)

@@ -18,12 +18,30 @@ class Simulated(launcher.Launcher):
     async def run(self) -> None:
         rules = json.loads(dig(self.store.get(CONFIG_MAP, self.namespace, RULES), "data.rules", "[]"))
         self.rule = next(filter(self._matches, rules), None)
-        rule = self.rule or {}
         self.interfaces = [
             {"name": nic["name"], "infoSource": "domain"}
             | ({"mac": nic["macAddress"]} if "macAddress" in nic else {})
             for nic in dig(self.vmi, "spec.domain.devices.interfaces", [])
         ]
+        if self.source:
+            self.prepared = True
+            self.changed()
+        else:
+            await self._boot(self.rule or {})
+        await self.stopping.wait()
+        await asyncio.sleep(dig(self.rule, "shutdownSeconds", 0))
+
+    async def transfer(self) -> None:
+        await asyncio.sleep(dig(self.rule, "migrationSeconds", 0))
+        if dig(self.rule, "migrationFails"):
+            self._record("abort")
+            raise GridwireError(f"Live migration failed by a rule in ConfigMap {RULES}")
+
+    def resume(self) -> None:
+        self.rule = self.source.rule if self.source else None
+        self.set_ready(dig(self.rule, "ready", True))
+
+    async def _boot(self, rule: Object) -> None:
         if rule.get("crash") and "message" in rule:
             self.start_seconds = rule.get("bootSeconds", 1)
             raise GridwireError(rule["message"])
@@ -38,8 +56,6 @@ class Simulated(launcher.Launcher):
             self.vmi, "spec.readinessProbe", {}
         )
         self.set_ready(rule.get("ready", True))
-        await self.stopping.wait()
-        await asyncio.sleep(rule.get("shutdownSeconds", 0))
 
     def _matches(self, rule: Object) -> bool:
         subjects = {"name": self.name, "instance": objects.annotations(self.vmi).get(INSTANCE, "")}

@@ -7,15 +7,18 @@ import contextvars
 import hashlib
 import logging
 from collections.abc import Awaitable, Callable, Hashable, Iterable
+from typing import TypeVar
 
 from gridwire.kube.client import Client
 from gridwire.kube.errors import Conflict, KubeError, NotFound
-from gridwire.model.kinds import Kind, Object
+from gridwire.model.kinds import EVENT, Kind, Object
 from gridwire.sandbox.agent import objects
 
 Reconciler = Callable[[str, str], Awaitable[None]]
 Job = tuple[Reconciler, str, str]
 Listener = Callable[[Object], None]
+
+_Outcome = TypeVar("_Outcome")
 
 _WORKERS = 16
 _RETRY_SECONDS = 1
@@ -47,6 +50,17 @@ class Queue:
     def changed(self, topic: Hashable) -> None:
         for job in self._readers.pop(topic, ()):
             self.add(job)
+
+    async def until(self, check: Callable[[], _Outcome | None]) -> _Outcome:
+        """The first true result of a check, which runs as a job. It is for detached tasks."""
+        outcome: asyncio.Future[_Outcome] = asyncio.get_running_loop().create_future()
+
+        async def job(_namespace: str, _name: str) -> None:
+            if not outcome.done() and (result := check()):
+                outcome.set_result(result)
+
+        self.add((job, "", ""))
+        return await outcome
 
     async def run(self) -> None:
         await asyncio.gather(*(self._work() for _ in range(_WORKERS)))
@@ -141,7 +155,7 @@ class Store:
         subject = {"namespace": namespace, "name": name, "uid": body["metadata"].get("uid")}
         digest = hashlib.sha256(f"{subject}{reason}{message}".encode()).hexdigest()[:16]
         event = objects.new(
-            objects.EVENT,
+            EVENT,
             f"{name[:200].rstrip('.-')}.{digest}",
             involvedObject=subject | {"apiVersion": body["apiVersion"], "kind": body["kind"]},
             type="Warning",
@@ -152,7 +166,7 @@ class Store:
             lastTimestamp=objects.timestamp(),
         )
         with contextlib.suppress(KubeError):
-            await self.kube.create(objects.EVENT, namespace, event)
+            await self.kube.create(EVENT, namespace, event)
 
     def _written(self, kind: Kind, body: Object) -> Object:
         # A reply that the watch has overtaken could bring a deleted object back.

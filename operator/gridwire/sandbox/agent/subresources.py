@@ -6,11 +6,12 @@ import contextlib
 from aiohttp import WSMsgType, web
 from aiohttp.typedefs import Handler
 
-from gridwire.model.kinds import SERVICE, VM, VMI, Kind, Object
-from gridwire.sandbox.agent import machines, objects, pods, relay
+from gridwire.model.kinds import MIGRATION, SERVICE, VM, VMI, Kind, Object
+from gridwire.sandbox.agent import machines, migrations, objects, pods, relay
 from gridwire.sandbox.agent.guests.guest import Guest
 from gridwire.sandbox.agent.guests.network import Pod
 from gridwire.sandbox.agent.instances import Instances
+from gridwire.sandbox.agent.kubelet import Kubelet
 from gridwire.sandbox.agent.store import Store
 
 API_SERVICE = Kind("apiregistration.k8s.io/v1", "APIService", "apiservices")
@@ -19,6 +20,7 @@ _ROOT = f"/apis/{_GROUP}/v1"
 _SERVED = (
     "virtualmachineinstances/console",
     "virtualmachineinstances/portforward",
+    "virtualmachines/migrate",
     "virtualmachines/restart",
 )
 
@@ -60,11 +62,17 @@ def _for_api_server(handler: Handler) -> Handler:
 
 class Subresources:
     def __init__(
-        self, store: Store, vms: machines.Machines, instances: Instances, virt_api: Pod | None
+        self,
+        store: Store,
+        vms: machines.Machines,
+        instances: Instances,
+        kubelet: Kubelet,
+        virt_api: Pod | None,
     ) -> None:
         self._store = store
         self._machines = vms
         self._instances = instances
+        self._kubelet = kubelet
         self._virt_api = virt_api
         self._consoles: dict[Guest, asyncio.StreamWriter] = {}
 
@@ -73,6 +81,7 @@ class Subresources:
         handlers: list[tuple[str, str, Handler]] = [
             ("GET", _ROOT, self._discovery),
             ("PUT", f"{vm}/{{verb:start|restart}}", self._start),
+            ("PUT", f"{vm}/migrate", self._migrate),
             ("GET", f"{vmi}/console", self._console),
             ("GET", "/containerLogs/{namespace}/{pod}/{container}", self._log),
         ]
@@ -105,6 +114,19 @@ class Subresources:
         await self._machines.restart(vm, vmi)
         return web.Response(status=202)
 
+    async def _migrate(self, request: web.Request) -> web.Response:
+        self._find(VM, request)
+        vmi, options = self._find(VMI, request), await request.json() if request.can_read_body else {}
+        namespace, name = objects.address(vmi)
+        if objects.dig(vmi, "status.phase") != "Running":
+            raise _Refusal(409, "Conflict", "VM is not running")
+        if faults := await migrations.faults(self._store.kube, namespace, name):
+            raise _Refusal(500, "InternalError", f"Internal error occurred: {faults[0]}")
+        spec = {field: options[field] for field in ("addedNodeSelector",) if options.get(field)}
+        migration = migrations.new(vmi, "kubevirt-migrate-vm-", **spec)
+        await self._store.kube.create(MIGRATION, namespace, migration, dry_run=bool(options.get("dryRun")))
+        return web.Response(status=202)
+
     async def _console(self, request: web.Request) -> web.StreamResponse:
         guest = self._guest(request)
         if not objects.dig(guest.vmi, "spec.domain.devices.autoattachSerialConsole", True):
@@ -131,9 +153,8 @@ class Subresources:
         return await _tunnel(request, *streams)
 
     async def _log(self, request: web.Request) -> web.StreamResponse:
-        wanted = request.match_info["namespace"], request.match_info["pod"]
-        launchers = self._instances.launchers.values()
-        guest = next((each for each in launchers if (each.namespace, pods.name_of(each.vmi)) == wanted), None)
+        pod = self._kubelet.pods.get((request.match_info["namespace"], request.match_info["pod"]))
+        guest = pod and pod.launcher
         if not isinstance(guest, Guest) or not guest.console_log.exists():
             raise _Refusal(400, "BadRequest", "the container is waiting to start")
         if request.match_info["container"] != pods.CONSOLE_CONTAINER:
@@ -161,6 +182,8 @@ class Subresources:
         launcher = self._instances.launchers.get(objects.address(self._find(VMI, request)))
         if not launcher or launcher.phase != "Running":
             raise _Refusal(400, "BadRequest", "VMI is not running")
+        if not self._kubelet.nodes.reachable(launcher.node):
+            raise _Refusal(500, "InternalError", f"unable to connect to virt-handler on {launcher.node}")
         if not isinstance(launcher, Guest):
             raise _Refusal(400, "BadRequest", "this sandbox runs no guests")
         return launcher

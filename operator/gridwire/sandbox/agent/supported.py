@@ -15,11 +15,22 @@ _SELECTOR = {
 _REQUIRED, _PREFERRED = (
     f"{word}DuringSchedulingIgnoredDuringExecution" for word in ("required", "preferred")
 )
-_POD_AFFINITY = {
-    _REQUIRED: [{"labelSelector": _SELECTOR, "topologyKey": str, "namespaces": [str]}],
-    _PREFERRED: list,
+_POD_TERM = {"labelSelector": _SELECTOR, "topologyKey": str, "namespaces": [str], "matchLabelKeys": [str]}
+_POD_AFFINITY = {_REQUIRED: [_POD_TERM], _PREFERRED: [{"weight": int, "podAffinityTerm": _POD_TERM}]}
+_NODE_TERM = {"matchExpressions": _SELECTOR["matchExpressions"]}
+_NODE_AFFINITY = {
+    _REQUIRED: {"nodeSelectorTerms": [_NODE_TERM]},
+    _PREFERRED: [{"weight": int, "preference": _NODE_TERM}],
 }
-_NODE_TERMS = {"nodeSelectorTerms": [{"matchExpressions": _SELECTOR["matchExpressions"]}]}
+_SPREAD = {
+    "maxSkew": int,
+    "minDomains": int,
+    "topologyKey": str,
+    "whenUnsatisfiable": ("DoNotSchedule", "ScheduleAnyway"),
+    "labelSelector": _SELECTOR,
+    "matchLabelKeys": [str],
+    **dict.fromkeys(("nodeAffinityPolicy", "nodeTaintsPolicy"), ("Honor", "Ignore")),
+}
 _AMOUNTS = {"cpu": object, "memory": object}
 _BUS = ("virtio", "sata", "scsi")
 _PROBE = {
@@ -94,8 +105,9 @@ INSTANCE = {
     "priorityClassName": str,
     "nodeSelector": dict,
     "tolerations": list,
+    "topologySpreadConstraints": [_SPREAD],
     "affinity": {
-        "nodeAffinity": {_REQUIRED: _NODE_TERMS, _PREFERRED: list},
+        "nodeAffinity": _NODE_AFFINITY,
         "podAffinity": _POD_AFFINITY,
         "podAntiAffinity": _POD_AFFINITY,
     },
@@ -118,6 +130,7 @@ DATA_VOLUME = {
     "storage": _CLAIM,
     "pvc": _CLAIM,
 }
+MIGRATION = {"vmiName": str, "addedNodeSelector": dict}
 MACHINE = {
     "runStrategy": ("Always", "RerunOnFailure", "Once", "Manual", "Halted"),
     "running": bool,

@@ -12,14 +12,14 @@ from typing import Any
 
 from gridwire.errors import GridwireError
 from gridwire.model.kinds import Object
-from gridwire.sandbox.agent import objects, pods, relay
+from gridwire.sandbox.agent import objects, relay
 from gridwire.sandbox.agent.disks import Disks
 from gridwire.sandbox.agent.guests import probes, qemu
 from gridwire.sandbox.agent.guests.bindings import Bindings
 from gridwire.sandbox.agent.guests.media import Media
 from gridwire.sandbox.agent.guests.network import Pod, PodNetwork
-from gridwire.sandbox.agent.launcher import Launcher
-from gridwire.sandbox.agent.objects import POD, dig
+from gridwire.sandbox.agent.launcher import Launch, Launcher
+from gridwire.sandbox.agent.objects import dig
 from gridwire.sandbox.agent.store import Store
 from gridwire.sandbox.layout import Layout
 
@@ -29,11 +29,13 @@ _PRESS_SECONDS = 5
 
 
 class Guest(Launcher):
-    def __init__(self, layout: Layout, store: Store, network: PodNetwork, disks: Disks, vmi: Object) -> None:
-        super().__init__(layout, store, disks, vmi)
+    def __init__(
+        self, layout: Layout, store: Store, network: PodNetwork, disks: Disks, launch: Launch
+    ) -> None:
+        super().__init__(layout, store, disks, launch)
         self._network = network
-        self._directory = layout.run / "guests" / objects.uid(vmi)
-        self._media = Media(store, disks, vmi, self._directory)
+        self._directory = layout.run / "guests" / objects.uid(self.vmi)
+        self._media = Media(store, disks, self.vmi, self._directory)
         self._cleanup = contextlib.AsyncExitStack()
         self._watching = False
         self._sharers: list[asyncio.subprocess.Process] = []
@@ -51,6 +53,12 @@ class Guest(Launcher):
             while not closing.done():
                 with contextlib.suppress(asyncio.CancelledError):
                     await asyncio.shield(closing)
+
+    async def transfer(self) -> None:
+        raise GridwireError("guests run on one node")
+
+    def resume(self) -> None:
+        pass
 
     async def console(self) -> relay.Streams:
         directory = os.open(self._directory, os.O_PATH)
@@ -71,7 +79,7 @@ class Guest(Launcher):
         self._cleanup.callback(shutil.rmtree, self._directory)
         self.console_log.parent.mkdir(parents=True, exist_ok=True)
         self.pod = pod = await enter(self._network.pod(self.namespace, objects.launcher_labels(self.vmi)))
-        await enter(pods.announced(self.store.kube, self.vmi, pod.ip))
+        self.ip = pod.ip
         drives = await self._media.drives()
         nics = await Bindings(self.store, self._network, pod, self.vmi, self._cleanup).connect()
         await self._network.enforce()
@@ -113,11 +121,9 @@ class Guest(Launcher):
     def _meanwhile(self, work: Coroutine[Any, Any, None]) -> None:
         self._cleanup.callback(asyncio.create_task(work).cancel)
 
-    async def _watch(self, namespace: str, _name: str) -> None:
+    async def _watch(self, _namespace: str, _name: str) -> None:
         if self._watching:
             self._media.update_shares()
-            if (pod := self.store.get(POD, namespace, pods.name_of(self.vmi))) and objects.deleting(pod):
-                self.stop(objects.grace_period(self.vmi))
 
     async def _press_power_button(self, monitor: asyncio.StreamWriter) -> None:
         await self.stopping.wait()

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 
-from gridwire.sandbox.agent import pods, relay
+from gridwire.sandbox.agent import relay
 from gridwire.sandbox.agent.guests.host import Host
 from gridwire.sandbox.agent.guests.network import OTHER_NODE_ADDRESS, Pod, PodNetwork
 from gridwire.sandbox.agent.guests.publishing import Publisher
@@ -45,5 +45,4 @@ async def start(
     ):
         cleanup.callback((await relay.serve(listener, dial)).close)
     Publisher(layout, store, host, outside, await enter(network.pod(None, {}, OTHER_NODE_ADDRESS)))
-    await pods.forget_all(store.kube)
     return network, virt_api
