@@ -37,8 +37,8 @@ def test_the_tree_shows_instances_wires_volumes_endpoints_and_history(gridwire, 
     lines = [" ".join(line.strip("│├└─ ").split()) for line in gridwire("status", "shop").stdout.splitlines()]
     assert lines[0].startswith("shop Running 3/3 ready")
     assert {
-        "back.0 Ready cannot migrate: bridge wires",
-        "front.1 Ready cannot migrate: bridge wires",
+        "back.0 Ready node-1 cannot migrate: bridge wires",
+        "front.1 Ready node-1 cannot migrate: bridge wires",
         "orders 2Gi",
         f"www http shop-www.{namespace}.svc:80",
     } <= set(lines)

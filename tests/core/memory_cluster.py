@@ -7,6 +7,7 @@ import orjson
 
 from gridwire.model import kinds, labels
 from gridwire.model.objects import annotation, is_terminating, timestamp
+from tests.core.memory_nodes import Nodes, node_of
 
 NODE = "node-a"
 
@@ -52,7 +53,7 @@ def configs_of(machine):
 
 
 def is_on(vm):
-    return vm["spec"]["runStrategy"] == "Always" and not is_terminating(vm)
+    return vm["spec"]["runStrategy"] != "Halted" and not is_terminating(vm)
 
 
 def is_running(vmi):
@@ -72,13 +73,10 @@ class MemoryCluster:
         self.on_boot = self.on_end = lambda obj: None
         self.application_uid = None
         self._numbers = itertools.count(1)
-        labelled = {"name": NODE, "labels": {"kubevirt.io/schedulable": "true"}}
-        self.node = {
-            "metadata": labelled,
-            "spec": {},
-            "status": {"allocatable": {"cpu": "9000", "memory": "9Ti"}},
-        }
-        self.objects[kinds.NODE][NODE] = self.node
+        self.access_modes = ["ReadWriteOnce"]
+        """What the storage profile gives a claim that names none."""
+        self.nodes = Nodes(self)
+        self.node = self.nodes.add(NODE)
 
     def create(self, kind, body, dry_run=False):
         if body["metadata"]["name"] in self.objects[kind]:
@@ -149,6 +147,7 @@ class MemoryCluster:
         before = next(self._numbers), sum(map(len, self.objects.values()))
         self._finish_deletions()
         self._make_volumes()
+        self.nodes.step()
         self._run_machines()
         return before != (next(self._numbers) - 1, sum(map(len, self.objects.values())))
 
@@ -169,6 +168,9 @@ class MemoryCluster:
                     if claim := objects[kinds.CLAIM].get(name):
                         self.touched(claim)["metadata"].pop("ownerReferences", None)
                     self._remove(kind, name)
+                elif kind is kinds.VMI and self.nodes.is_silent(obj):
+                    if self.nodes.is_fenced(node_of(obj)):
+                        self._remove(kind, name)
                 elif name not in {kinds.VM: objects[kinds.VMI], kinds.CLAIM: mounted}.get(kind, ()):
                     self._remove(kind, name)
 
@@ -190,7 +192,7 @@ class MemoryCluster:
                 inherited = {key: metadata[key] for key in ("name", "namespace", "labels", "annotations")}
                 claim = {
                     "metadata": inherited | {"ownerReferences": [owner]},
-                    "spec": volume["spec"]["storage"],
+                    "spec": {"accessModes": self.access_modes} | volume["spec"]["storage"],
                 }
                 self.add(kinds.CLAIM, copied(claim))
                 status = {"phase": "WaitForFirstConsumer"}
@@ -231,22 +233,28 @@ class MemoryCluster:
                 continue
             if name not in vms or not is_on(vms[name]):
                 self.delete(kinds.VMI, name, is_checked=False)
-            elif is_running(vmi) or self.can_boot(vmi):
+            elif self.nodes.is_silent(vmi):
+                continue
+            elif node := node_of(vmi) or (self.can_boot(vmi) and self.nodes.choose(vmi)):
                 if not is_running(vmi):
                     self.on_boot(vmi)
                 since = vmi["metadata"]["creationTimestamp"]
                 ready = {"type": "Ready", "status": str(self.is_healthy(vmi)), "lastTransitionTime": since}
                 interfaces = [{"name": "management", "ipAddress": "127.0.0.1"}]
-                status = {
+                status = vmi["status"] | {
                     "phase": "Running",
-                    "nodeName": NODE,
-                    "conditions": [ready],
+                    "nodeName": node,
+                    "conditions": [ready, self._migratable(vmi)],
                     "interfaces": interfaces,
                 }
                 self._set_status(vmi, status)
         for name, vm in vms.items():
-            self._set_status(vm, {"desiredGeneration": vm["metadata"]["generation"]})
-            if is_on(vm) and name not in vmis:
+            status = {"desiredGeneration": vm["metadata"]["generation"]}
+            if name in vmis and not node_of(vmis[name]) and not self.nodes.choose(vmis[name]):
+                why = {"type": "PodScheduled", "status": "False", "message": "each node is cordoned or unfit"}
+                status |= {"printableStatus": "ErrorUnschedulable", "conditions": [why]}
+            self._set_status(vm, status)
+            if is_on(vm) and vm["spec"]["runStrategy"] == "Always" and name not in vmis:
                 template = copied(vm["spec"]["template"])
                 metadata = template.get("metadata", {}) | {"name": name}
                 self.add(
@@ -256,11 +264,24 @@ class MemoryCluster:
 
     def can_boot(self, machine):
         has_config = all(name in self.objects[kind] for kind, name in configs_of(machine))
-        return (
-            has_config
-            and not self.node["spec"].get("unschedulable")
-            and all(map(self._is_made, disks_of(machine)))
+        return has_config and all(map(self._is_made, disks_of(machine)))
+
+    def is_shared(self, claim):
+        return "ReadWriteMany" in self.objects[kinds.CLAIM].get(claim, {"spec": {}})["spec"].get(
+            "accessModes", ()
         )
+
+    def _migratable(self, vmi):
+        if all(map(self.is_shared, disks_of(vmi))):
+            return {"type": "LiveMigratable", "status": "True"}
+        return {"type": "LiveMigratable", "status": "False", "message": "a claim is not shared"}
+
+    def node_affinities(self, vmi):
+        claims = (self.objects[kinds.CLAIM].get(name, {"spec": {}}) for name in disks_of(vmi))
+        volumes = (
+            self.objects[kinds.PERSISTENT_VOLUME].get(each["spec"].get("volumeName")) for each in claims
+        )
+        return [each["spec"]["nodeAffinity"]["required"] for each in volumes if each]
 
     def _set_status(self, obj, status):
         if obj.get("status") != status:

@@ -202,10 +202,7 @@ def test_attributes_reach_the_machine():
     assert web["domain"]["cpu"] == {"cores": 2, "model": "host-passthrough"}
     assert web["domain"]["resources"] == {"requests": {"cpu": "1200m"}, "limits": {"cpu": "1500m"}}
     assert (list(web["affinity"]), web["tolerations"]) == (["podAntiAffinity"], [{"key": "k"}])
-    assert (web["evictionStrategy"], vmi_spec(topology, "db.0")["evictionStrategy"]) == (
-        "LiveMigrateIfPossible",
-        "None",
-    )
+    assert web["evictionStrategy"] == vmi_spec(topology, "db.0")["evictionStrategy"] == "External"
     assert of_kind(topology, "PodDisruptionBudget")["app-web"]["spec"]["minAvailable"] == 1
     assert list(vmi_spec(compiled(Tiers()), "web.0")["affinity"]) == ["podAffinity"]
 

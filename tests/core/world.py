@@ -219,7 +219,7 @@ class World:
     def _reports(self):
         reports = {}
         for instance, vmi in self.running.items():
-            if (said := self.says(instance)) is not None:
+            if not self.cluster.nodes.is_silent(vmi) and (said := self.says(instance)) is not None:
                 kind, name = next(configs_of(vmi))
                 usual = {
                     "revision": annotation(self.children[kind].get(name), labels.CONFIG_REVISION),

@@ -42,10 +42,13 @@
 - apiGroups: [kubevirt.io]
   resources: [virtualmachines]
   verbs: [get, list, watch, create, update, delete]
-# Deleting one is how an instance is restarted.
+# Deleting one is how an instance is restarted. update takes KubeVirt's mark off it when a drain is called off.
 - apiGroups: [kubevirt.io]
   resources: [virtualmachineinstances]
-  verbs: [get, list, watch, delete]
+  verbs: [get, list, watch, update, delete]
+- apiGroups: [kubevirt.io]
+  resources: [virtualmachineinstancemigrations]
+  verbs: [get, list, watch, create, delete]
 {{- end }}
 
 {{- define "gridwire.rbac.binding" }}

@@ -78,11 +78,22 @@ def _instances(instances: Sequence[Object]) -> list[Branch]:
         )
 
     def migration(instance: Object) -> str:
+        if "migration" in instance:
+            return f"migrating: {_line(instance['migration'])}"
         why = instance.get("notMigratable")
         return f"cannot migrate: {_line(why)}" if why else "can migrate" if instance.get("migratable") else ""
 
     lines = columns(
-        [[_line(each["name"]), _coloured(each["state"]), roles(each), migration(each)] for each in instances]
+        [
+            [
+                _line(each["name"]),
+                _coloured(each["state"]),
+                _line(each.get("node", "")),
+                roles(each),
+                migration(each),
+            ]
+            for each in instances
+        ]
     )
     branches = []
     for line, instance in zip(lines, instances, strict=True):

@@ -79,6 +79,7 @@ def compile_application(
         wires=wire_addresses,
         clones=claims.clones,
         resets=before.resets,
+        away=before.away,
         replacements=before.replacements,
         replicas={
             group.path: group.replicas

@@ -10,7 +10,7 @@ from gridwire.model.faults import Faults, Place
 from gridwire.model.scaling import BUILT_IN_WATCHES, Scaling
 from gridwire.model.structure import Member
 
-_INHERITED = ("migratable", "egress", "failover_group", "start_timeout", "stop_timeout")
+_INHERITED = ("migratable", "on_drain", "egress", "failover_group", "start_timeout", "stop_timeout")
 _FOR_APPLIANCES = ("resources", "post_start", "scaling", "identity", "virtual_machine")
 _DEFAULTS = {"cpu": "1", "memory": "512Mi"}
 _MOST_CORES = 240

@@ -4,11 +4,25 @@ from collections import Counter
 from collections.abc import Mapping
 
 from gridwire.compiler.context import Context
-from gridwire.compiler.topology import End, Group
+from gridwire.compiler.topology import End, Group, ToServers
 
 
 def needs_one_node(group: Group, backend: str) -> bool:
     return backend == "bridge" and bool(group.spec.terminals)
+
+
+def is_migratable(group: Group) -> bool:
+    return group.spec.migratable if group.member.migratable is None else group.member.migratable
+
+
+def role_of(path: str) -> str:
+    """A member's path, whichever copy of an assembly it is in."""
+    return ".".join(part for part in path.split(".") if not part.isdecimal())
+
+
+def balances(client: Group, link: ToServers) -> bool:
+    """Whether the client can drop one of these servers for a while without restarting."""
+    return client.spec.delivery == "live" and link.replica is None
 
 
 def check_whole(context: Context) -> None:
@@ -51,7 +65,7 @@ def node_labels(group: Group) -> Mapping[str, str]:
 
 
 def _check_one_node(groups: list[Group], context: Context) -> None:
-    why = "bridge wires keep the application on one node; the ovn backend crosses nodes"
+    why = "bridge wires keep the application on one node; set spec.wires to vxlan to cross nodes"
     failover: Counter[str] = Counter()
     wanted: dict[str, str] = {}
     for group in groups:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from gridwire.compiler import checks, names
+from gridwire.compiler import checks, names, placement
 from gridwire.compiler.context import Context
 from gridwire.compiler.topology import Claim, Disk, Group
 from gridwire.model import units
@@ -166,6 +166,13 @@ class Claims:
             image = self._imported(volume, group, "image")
             source = VolumeSource(pvc=ClaimSource(name=image.name))
             claim = dataclasses.replace(claim, source=source, source_namespace=self._names.namespace)
+        if (
+            volume.boot
+            and not claim.access_modes
+            and placement.needs_one_node(group, self._context.settings.wires)
+        ):
+            # Nothing else tells KubeVirt that the VM cannot migrate, and its workload updater would try for ever.
+            claim = dataclasses.replace(claim, access_modes=("ReadWriteOnce",), has_default_modes=True)
         return self._add(
             dataclasses.replace(
                 claim,

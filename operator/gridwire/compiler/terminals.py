@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Set
 from ipaddress import IPv4Address
 
-from gridwire.compiler import names, protocols
+from gridwire.compiler import names, placement, protocols
 from gridwire.compiler.context import Context
 from gridwire.compiler.guest import GuestTerminal, Peer
 from gridwire.compiler.topology import End, Group, Nic, ToRemote, ToServers, Wire
@@ -63,6 +63,8 @@ class TerminalPlan:
         if isinstance(link, ToServers):
             ports = protocols.client_ports(terminal, link.ends[0].terminal)
             peers = self._peers_at(id(link), link.ends, link.replica)
+            if (away := self._context.allocations.away) and placement.balances(end.group, link):
+                peers = tuple(each for each in peers if each.name not in away) or peers
             wait = end in self._waits and bool(peers) and not link.ends[0].group.member.standby
             router = peers[0].address if peers else None
         elif isinstance(link, ToRemote):

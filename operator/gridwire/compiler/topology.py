@@ -190,6 +190,8 @@ class Claim:
     instance: str | None = None
     stands_for: str = ""
     """Its key, once a move or a restore has put the volume on another claim."""
+    has_default_modes: bool = False
+    """Its access modes are Gridwire's choice, and not the manifest's."""
 
     @property
     def key(self) -> str:

@@ -5,10 +5,10 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from gridwire.compiler import placement, protocols
+from gridwire.compiler import protocols
 from gridwire.compiler.names import digest
 from gridwire.compiler.topology import Group, Instance, Topology
-from gridwire.manifests import networks
+from gridwire.manifests import networks, scheduling
 from gridwire.manifests.configs import Config, format_aspects, permit_name
 from gridwire.manifests.metadata import child, made_as, role_label
 from gridwire.model import kinds, labels, units
@@ -16,7 +16,8 @@ from gridwire.model.kinds import Object
 
 RUNNING = "Always"
 HALTED = "Halted"
-_NODE = "kubernetes.io/hostname"
+HELD = "Manual"
+"""KubeVirt leaves the instance as it is, and makes no other."""
 _DISK_NAMES = {kinds.CONFIG_MAP: "gridwire-config", kinds.SECRET: "gridwire-secret"}
 
 
@@ -39,12 +40,13 @@ def machine(instance: Instance, topology: Topology) -> Machine:
         "wires": _attach(nics, "interfaces", "networks"),
         "volumes": _attach(disks, "disks", "volumes"),
         "resources": _resources(group),
-        "placement": _placement(group, topology),
+        "placement": scheduling.constraints(group, topology),
         "class": _platform(instance),
         "virtualMachine": group.member.virtual_machine,
     }
     hardware: Object = functools.reduce(merged, sections.values(), {})
     spec = functools.reduce(merged, _config_disks(instance, config, config.name), hardware)
+    spec = merged(spec, scheduling.habits(group, topology))
     pod_labels, nic_notes = _pod_labels(instance, topology), networks.nic_notes(instance, topology)
     boot_revision = digest(
         functools.reduce(merged, _config_disks(instance, config, config.name_without_kit), hardware),
@@ -193,28 +195,6 @@ def _resources(group: Group) -> Object:
             "resources": resources,
         }
     }
-
-
-def _placement(group: Group, topology: Topology) -> Object:
-    names, member = topology.names, group.member
-    one_node = placement.needs_one_node(group, topology.settings.wires)
-    migratable = not one_node and (group.spec.migratable if member.migratable is None else member.migratable)
-
-    def required(label: str, value: str) -> Object:
-        term = {"labelSelector": {"matchLabels": {label: value}}, "topologyKey": _NODE}
-        return {"requiredDuringSchedulingIgnoredDuringExecution": [term]}
-
-    affinity = {}
-    if one_node:
-        affinity["podAffinity"] = required(labels.LAUNCHER_WIRED, names.application)
-    if member.failover_group:
-        affinity["podAntiAffinity"] = required(labels.LAUNCHER_FAILOVER, names.of(member.failover_group))
-    spec = {
-        "evictionStrategy": "LiveMigrateIfPossible" if migratable else "None",
-        "affinity": affinity,
-        "nodeSelector": dict(placement.node_labels(group)),
-    }
-    return {key: value for key, value in spec.items() if value}
 
 
 def _platform(instance: Instance) -> Object:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from gridwire.compiler.names import Names, digest
+from gridwire.compiler.placement import role_of
 from gridwire.compiler.topology import Group
 from gridwire.model import labels
 from gridwire.model.kinds import Kind, Object
@@ -41,7 +42,7 @@ def child(
 
 
 def role_label(group: Group, names: Names) -> str:
-    return names.of(".".join(part for part in group.path.split(".") if not part.isdecimal()))
+    return names.of(role_of(group.path))
 
 
 def select_members(groups: Iterable[Group], names: Names, operator: str = "In") -> Object:

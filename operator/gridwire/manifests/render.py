@@ -29,7 +29,7 @@ def manifests_of(topology: Topology) -> Manifests:
         *(policy for wire in topology.wires for policy in backend.policies(wire, names)),
         *policies.network_policies(topology),
         *(services.service(endpoint, names) for endpoint in topology.endpoints),
-        *(services.disruption_budget(group, names) for group in topology.groups if group.replicas > 1),
+        *services.disruption_budgets(topology),
     ]
     if any(group.spec.guest == "cloud-init" for group in topology.groups):
         shared.append(configs.cloud_init_secret(names))

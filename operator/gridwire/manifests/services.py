@@ -1,7 +1,10 @@
 """Services for exposed inputs, and disruption budgets for replicas."""
 
+from collections.abc import Iterator
+
 from gridwire.compiler.names import Names
-from gridwire.compiler.topology import Endpoint, Group
+from gridwire.compiler.placement import needs_one_node
+from gridwire.compiler.topology import Endpoint, Group, Topology
 from gridwire.manifests.metadata import child, role_label
 from gridwire.model import kinds, labels
 from gridwire.model.application import Expose
@@ -54,10 +57,23 @@ def service(endpoint: Endpoint, names: Names) -> Object:
     return child(kinds.SERVICE, endpoint.service, names, {"spec": spec})
 
 
-def disruption_budget(group: Group, names: Names) -> Object:
+def disruption_budgets(topology: Topology) -> Iterator[Object]:
+    """They guard the instances that booted under the first release. The operator itself paces the others."""
+    for group in topology.groups:
+        if group.member.on_drain == "Block" and group.replicas:
+            yield _budget(group, group.replicas, topology.names)
+        # Wired instances on bridges leave a node together or not at all.
+        elif group.replicas > 1 and not needs_one_node(group, topology.settings.wires):
+            yield _budget(group, max(group.replicas - group.member.max_unavailable, 0), topology.names)
+
+
+def _budget(group: Group, available: int, names: Names) -> Object:
     # maxUnavailable needs an owner with a scale subresource, which launcher pods lack.
     spec = {
-        "minAvailable": max(group.replicas - group.member.max_unavailable, 0),
+        "minAvailable": available,
+        "unhealthyPodEvictionPolicy": "IfHealthyBudget"
+        if group.member.on_drain == "Block"
+        else "AlwaysAllow",
         "selector": {
             "matchLabels": {labels.LAUNCHER: names.application, labels.LAUNCHER_MEMBER: names.of(group.path)}
         },

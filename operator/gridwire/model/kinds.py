@@ -55,5 +55,6 @@ CHILDREN = (
     WIRE_POLICY,
     VM,
     VMI,
+    MIGRATION,
 )
 BY_NAME = {kind.name: kind for kind in (APPLIANCE_CLASS, ASSEMBLY, APPLICATION, *CHILDREN)}

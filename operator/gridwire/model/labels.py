@@ -53,6 +53,10 @@ STANDS_FOR = f"{GROUP}/stands-for"
 """On a claim that a move or a restore has made: its key in the ledger's replacements."""
 LOCKED_BY = f"{GROUP}/lent-to"
 """On a claim while `gridwire volume cp` or `gridwire branch` has it. No instance boots with it meanwhile."""
+BOOT = f"{GROUP}/boot"
+"""On a migration: the UID of the VirtualMachineInstance that it moves."""
+ATTEMPT = f"{GROUP}/attempt"
+"""On a migration that a drain has caused: which try it is."""
 RETAIN = f"{GROUP}/retain"
 
 # Requests, as annotations of an Application. GitOps tools leave alone what they did not write.

@@ -7,6 +7,7 @@ from pydantic import ConfigDict
 from gridwire.model.base import Model
 
 InstanceState = Literal["Waiting", "Pending", "Starting", "Ready", "Failed", "Stopping", "Stopped", "Standby"]
+DrainOutcome = Literal["Migrate", "Roll", "Restart", "Block"]
 
 
 class Condition(Model):
@@ -54,6 +55,13 @@ class InstanceStatus(Model):
     """Whether KubeVirt can move it to another node while it runs."""
     not_migratable: str | None = None
     """Why it cannot."""
+    node: str | None = None
+    """The node that it is on."""
+    on_drain: DrainOutcome | None = None
+    """What a drain of that node would do. Migrate: it moves while it runs. Roll: it restarts while other replicas
+    serve. Restart: it restarts, and nothing serves in its place. Block: it holds up the drain."""
+    migration: str | None = None
+    """How far a live migration is, while one is under way."""
 
 
 class WireStatus(Model):

@@ -1,6 +1,6 @@
 """The interior of an assembly or an Application: members, connections and networks."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -88,9 +88,12 @@ class Member(Model):
     uses: Annotated[list[Name], Field(max_length=32)] = []
     """Members beside it that it can do without. They are updated before it and stop after it."""
     standby: bool = False
-    """It stays powered off until `gridwire start` asks for it."""
+    """It stays powered off until `gridwire start` asks for it, or an instance of its failoverGroup loses its node."""
     migratable: bool | None = None
     """Overrides the class."""
+    on_drain: Literal["Restart", "Block"] | None = None
+    """For an instance that cannot migrate. Restart, the default, stops it and starts it on another node.
+    Block holds up the drain until you restart or stop it."""
     egress: bool | None = None
     """Overrides the class."""
     failover_group: Name | None = None

@@ -9,7 +9,7 @@ from gridwire.model.kinds import Kind, Object
 from gridwire.model.objects import annotation
 from gridwire.model.questions import Question
 
-Effect = Literal["create", "update", "start", "stop", "live", "restart", "delete", "record"]
+Effect = Literal["create", "update", "start", "stop", "live", "restart", "migrate", "delete", "record"]
 Name = tuple[Kind, str]
 
 
@@ -43,8 +43,8 @@ class Action:
 
     @property
     def is_destructive(self) -> bool:
-        """It costs a disk or a boot, so it must rest on a live read and not on a cache."""
-        return self.effect == "stop" or (self.verb == "delete" and self.kind in _PRECIOUS)
+        """It costs a disk, a boot or a migration, so it must rest on a live read and not on a cache."""
+        return self.effect in ("stop", "migrate") or (self.verb == "delete" and self.kind in _PRECIOUS)
 
 
 _PRECIOUS = (kinds.VM, kinds.VMI, kinds.DATA_VOLUME, kinds.CLAIM)

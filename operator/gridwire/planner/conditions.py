@@ -89,6 +89,7 @@ _REASONS = {
     ("replace", "stop", kinds.VM): "PoweredOff",
     ("replace", "live", kinds.CONFIG_MAP): "Reconfigured",
     ("delete", "restart", kinds.VMI): "Restarted",
+    ("create", "migrate", kinds.MIGRATION): "Migrating",
     ("delete", "delete", kinds.VM): "Removed",
     ("delete", "delete", kinds.DATA_VOLUME): "DeletedVolume",
     ("delete", "delete", kinds.CLAIM): "DeletedVolume",

@@ -1,6 +1,6 @@
 """What exists, as types. `body` is only there to be written back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -22,6 +22,10 @@ class Template(NamedTuple):
     claims: Mapping[str, bool]
     """Each with whether it may write to it."""
     references: frozenset[Name]
+    is_pinned: bool
+    """It must be on the node of certain other instances."""
+    leaves_drains_to_us: bool
+    """Those of the first release are left to KubeVirt and to their disruption budget."""
 
 
 class Recipe(NamedTuple):
@@ -94,6 +98,11 @@ class Vmi:
     node: str
     not_migratable: str | None
     """KubeVirt's reason, empty if it can migrate, and None until KubeVirt has said."""
+    is_evicted: bool
+    """Somebody has asked for its pod to leave its node, and the operator is to see to it."""
+    migrating_to: str
+    is_outdated: bool
+    """Its launcher is from an earlier KubeVirt."""
     report: GuestReport | None
     silent_since: float | None
 
@@ -117,6 +126,22 @@ class Vmi:
     def says_ready(self) -> bool:
         """The kit's own word is up to ten seconds ahead of KubeVirt's probe."""
         return self.report.ready if self.report else self.is_running and bool(self.probe.passes)
+
+
+@dataclass(frozen=True, slots=True)
+class Migration:
+    body: Object = field(repr=False)
+    boot: str
+    """The UID of the VirtualMachineInstance that it was made for."""
+    attempt: int
+    """0 for one that a user asked for."""
+    created: float
+    phase: str
+    trouble: str
+
+    @property
+    def is_over(self) -> bool:
+        return self.phase in ("Succeeded", "Failed")
 
 
 @dataclass(frozen=True, slots=True)
@@ -188,6 +213,8 @@ class Facts:
     last_status: LastStatus
     vms: Mapping[str, Vm]
     vmis: Mapping[str, Vmi]
+    migrations: Mapping[str, Sequence[Migration]]
+    """By the name of the VirtualMachineInstance."""
     copies: Mapping[str, Mapping[str, bool]]
     """The claims of running machines that carry the Application's label and are not its own."""
     volumes: Mapping[str, Volume]

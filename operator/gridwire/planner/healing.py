@@ -7,6 +7,7 @@ from gridwire.compiler.topology import Topology, ToServers
 from gridwire.model import ledger
 from gridwire.planner.actions import Event
 from gridwire.planner.facts import Facts, Vmi, Volume
+from gridwire.planner.node_loss import Losses
 from gridwire.planner.views import View
 
 SILENCE = 120
@@ -26,7 +27,11 @@ class Healing:
 
 
 def heal(
-    facts: Facts, views: Sequence[View], topology: Topology, history: Mapping[str, ledger.Healing]
+    facts: Facts,
+    views: Sequence[View],
+    topology: Topology,
+    history: Mapping[str, ledger.Healing],
+    losses: Losses,
 ) -> Healing:
     healing, now = Healing(), facts.now
     serving = {view.group for view in views if view.ready}
@@ -44,6 +49,8 @@ def heal(
         else:
             past = None
         if not (vmi and vmi.is_running and view.wanted) or view.ready or view.request or vmi.is_paused:
+            continue
+        if view in losses or view in losses.recovering or vmi.migrating_to:
             continue
         hung_since = _hung_since(vmi)
         is_replica = view.group.replicas > 1 or view.group.member.scaling is not None

@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 
-from gridwire.compiler import placement
 from gridwire.model import units
-from gridwire.model.status import InstanceState, InstanceStatus
-from gridwire.planner import storage
+from gridwire.model.status import DrainOutcome, InstanceState, InstanceStatus
+from gridwire.planner import migrations, storage
 from gridwire.planner.departures import Departure
 from gridwire.planner.facts import Facts, Vmi
 from gridwire.planner.reasons import Cause, Reason
@@ -30,7 +29,9 @@ class Scene:
     behind_probe: Set[str]
     """The instances that a Service sends to only once KubeVirt's probe has passed."""
     secrets: Sequence[str]
-    backend: str
+    on_drain: Mapping[View, DrainOutcome]
+    troubles: Mapping[View, Reason]
+    """What a drain or a lost node has an instance wait for."""
 
 
 def instance_status(view: View, scene: Scene) -> InstanceStatus:
@@ -42,7 +43,10 @@ def instance_status(view: View, scene: Scene) -> InstanceStatus:
     pending = None
     if (view.is_stale or view.request) and view.is_on and view.wanted:
         pending = pending_change(view.change, view.request, scene.held.get(view))
-    obstacle = _not_migratable(view, scene.backend)
+    if trouble := scene.troubles.get(view):
+        message = str(trouble)[:_LONGEST_MESSAGE] if state != "Failed" else message
+    obstacle, vmi = migrations.obstacle(view), view.vmi
+    migration = migrations.progress(vmi, scene.facts) if vmi else None
     return InstanceStatus(
         name=view.name,
         state=state,
@@ -50,7 +54,10 @@ def instance_status(view: View, scene: Scene) -> InstanceStatus:
         pending=pending,
         roles=dict(view.report.roles) if view.report and view.report.roles else None,
         migratable=None if obstacle is None else not obstacle,
-        not_migratable=obstacle or None,
+        not_migratable=obstacle[:_LONGEST_MESSAGE] if obstacle else None,
+        node=vmi.node or None if vmi else None,
+        on_drain=scene.on_drain.get(view),
+        migration=migration and migration[:_LONGEST_MESSAGE],
     )
 
 
@@ -63,20 +70,16 @@ def departing_status(departure: Departure) -> InstanceStatus:
     if not departure.wait:
         return InstanceStatus(name=departure.instance, state="Stopping")
     state: InstanceState = "Ready" if departure.vmi and departure.vmi.says_ready else "Starting"
+    vmi = departure.vmi
+    why = "it is about to be removed; stop it to let the drain go on"
     return InstanceStatus(
-        name=departure.instance, state=state, pending=f"removal; {departure.wait}"[:_LONGEST_MESSAGE]
+        name=departure.instance,
+        state=state,
+        message=str(Reason(Cause.DRAIN_UNSAFE, vmi.node, why)) if vmi and vmi.is_evicted else None,
+        pending=f"removal; {departure.wait}"[:_LONGEST_MESSAGE],
+        node=vmi.node or None if vmi else None,
+        on_drain="Block" if vmi else None,
     )
-
-
-def _not_migratable(view: View, backend: str) -> str | None:
-    if not (view.vmi and view.vmi.is_running):
-        return None
-    group = (view.own or view.machine).instance.group
-    if placement.needs_one_node(group, backend):
-        return "bridge wires"
-    if not (group.spec.migratable if group.member.migratable is None else group.member.migratable):
-        return "migratable is false"
-    return view.vmi.not_migratable and view.vmi.not_migratable[:_LONGEST_MESSAGE]
 
 
 def _state(view: View, scene: Scene) -> tuple[InstanceState, str]:

@@ -45,7 +45,7 @@ def set_power(facts: Facts, vm: Vm, strategy: str, reason: str = "") -> list[Act
         return writes.mend(facts.inventory, vm.body, {"annotations": notes})
     spec = {key: value for key, value in spec.items() if key != "running"} | {"runStrategy": strategy}
     metadata = {"annotations": notes | _power_notes(facts, vm, strategy)}
-    effect: Effect = "stop" if strategy == HALTED else "start"
+    effect: Effect = "stop" if strategy == HALTED else "update" if vm.is_on else "start"
     return writes.replace(facts.inventory, vm.body, {"spec": spec}, metadata, effect, reason)
 
 

@@ -1,11 +1,24 @@
 """Reads an Application's children into types, for the steps that follow."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
+from gridwire.manifests.scheduling import BY_THE_OPERATOR
 from gridwire.model import kinds, labels, units
 from gridwire.model.kinds import Object
 from gridwire.model.objects import annotation, condition, epoch, is_terminating
-from gridwire.planner.facts import Facts, LastStatus, LiveConfig, Probe, Recipe, Template, Vm, Vmi, Volume
+from gridwire.planner.facts import (
+    Facts,
+    LastStatus,
+    LiveConfig,
+    Migration,
+    Probe,
+    Recipe,
+    Template,
+    Vm,
+    Vmi,
+    Volume,
+)
 from gridwire.planner.inventory import (
     Inventory,
     applications_owning,
@@ -32,6 +45,7 @@ def observe(observed: Observed, now: float) -> Facts:
         last_status=_last_status(observed.application.get("status", {})),
         vms={vm.name: vm for vm in map(_vm, inventory.all(kinds.VM))},
         vmis={vmi["metadata"]["name"]: _vmi(vmi, observed) for vmi in inventory.all(kinds.VMI)},
+        migrations=_migrations(inventory),
         copies={
             name: dict(claims_used(obj))
             for kind in (kinds.VM, kinds.VMI)
@@ -62,12 +76,15 @@ def _last_status(status: Object) -> LastStatus:
 
 
 def template_of(machine: Object) -> Template:
-    notes = machine["spec"].get("template", machine).get("metadata", {}).get("annotations", {})
+    template = machine["spec"].get("template", machine)
+    notes, spec = template.get("metadata", {}).get("annotations", {}), template.get("spec", {})
     return Template(
         notes.get(labels.BOOT_REVISION, ""),
         notes.get(labels.ASPECTS, ""),
         dict(claims_used(machine)),
         frozenset(references(machine)),
+        "podAffinity" in spec.get("affinity", ()),
+        spec.get("evictionStrategy") == BY_THE_OPERATOR,
     )
 
 
@@ -109,12 +126,14 @@ def _vmi(vmi: Object, observed: Observed) -> Vmi:
     interfaces = status.get("interfaces", ()) if is_serving else ()
     grace = vmi["spec"].get("terminationGracePeriodSeconds", 30) + _LAUNCHER_GRACE_SECONDS
     migratable = condition(vmi, "LiveMigratable")
+    booted, node, migration = template_of(vmi), status.get("nodeName", ""), status.get("migrationState", {})
+    is_migrating = is_running and not (migration.get("completed") or migration.get("failed"))
     return Vmi(
         body=vmi,
         name=metadata["name"],
         instance=annotation(vmi, labels.INSTANCE),
         uid=metadata["uid"],
-        booted=template_of(vmi),
+        booted=booted,
         phase="terminating"
         if is_terminating(vmi)
         else "ended"
@@ -132,12 +151,36 @@ def _vmi(vmi: Object, observed: Observed) -> Vmi:
         address=next(
             (each.get("ipAddress", "") for each in interfaces if each.get("name") == "management"), ""
         ),
-        node=status.get("nodeName", ""),
+        node=node,
         not_migratable={"True": "", "False": migratable.get("message") or migratable.get("reason")}.get(
             migratable.get("status", "")
         ),
+        is_evicted=booted.leaves_drains_to_us and bool(node) and status.get("evacuationNodeName") == node,
+        migrating_to=migration.get("targetNode", "") if is_migrating else "",
+        is_outdated="kubevirt.io/outdatedLauncherImage" in metadata.get("labels", ()),
         report=observed.reports.get(metadata["uid"]) if is_serving else None,
         silent_since=observed.silences.get(metadata["uid"]),
+    )
+
+
+def _migrations(inventory: Inventory) -> Mapping[str, Sequence[Migration]]:
+    found = defaultdict(list)
+    for each in inventory.all(kinds.MIGRATION):
+        found[each["spec"].get("vmiName", "")].append(migration_of(each))
+    return dict(found)
+
+
+def migration_of(migration: Object) -> Migration:
+    status = migration.get("status", {})
+    is_rejected = bool(condition(migration, "migrationRejectedByResourceQuota"))
+    return Migration(
+        body=migration,
+        boot=annotation(migration, labels.BOOT),
+        attempt=_count(migration, labels.ATTEMPT),
+        created=epoch(migration["metadata"].get("creationTimestamp")),
+        phase=status.get("phase", ""),
+        trouble=status.get("migrationState", {}).get("failureReason")
+        or ("a quota has no room for a second launcher" if is_rejected else ""),
     )
 
 

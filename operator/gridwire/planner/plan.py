@@ -76,7 +76,7 @@ def _plan(observed: Observed, desired: Desired, facts: Facts, surroundings: Surr
     if not obstacles and verdict.kind != "Stalled":
         verdict = switching.verdict(ledger.switch) or verdict
     missing = [each.claim for each in work.storage.attention if each.state == "Missing"]
-    power = followed_power(facts, revisions.active)
+    power = {**followed_power(facts, revisions.active), **work.losses.takeovers}
     return dataclasses.replace(
         _telling(
             observed,
@@ -87,7 +87,7 @@ def _plan(observed: Observed, desired: Desired, facts: Facts, surroundings: Surr
         ),
         finalizer=True,
         power_requests=None if power == facts.requests.power else power_annotation(power),
-        events=[*work.decisions.events, *work.healing.events],
+        events=[*work.decisions.events, *work.healing.events, *work.losses.events],
         operations=work.decisions.operations,
         polls=_polls(work),
         claims=work.power.claims,
@@ -210,6 +210,8 @@ def _polls(work: Reconciliation) -> list[Poll]:
 def _wake_in(work: Reconciliation, now: float) -> float | None:
     times = [
         *work.healing.deadlines,
+        *work.losses.deadlines,
+        *work.drains.deadlines,
         *(moment for view in work.views for moment in (view.start_deadline, view.ready_at)),
         *(
             view.vmi.created + SLOW_START_SECONDS

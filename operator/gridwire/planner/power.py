@@ -4,14 +4,17 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from gridwire.compiler.topology import Topology
-from gridwire.manifests.machines import HALTED, RUNNING, Machine
+from gridwire.manifests.machines import HALTED, HELD, RUNNING, Machine
 from gridwire.model import kinds
 from gridwire.planner import machine_writes, writes
 from gridwire.planner.actions import Action, Effect, Name, needing
 from gridwire.planner.boot_checks import BootChecks, claims_of
+from gridwire.planner.colocation import Colocation
 from gridwire.planner.departures import Departure
+from gridwire.planner.drains import Drains
 from gridwire.planner.facts import Facts
 from gridwire.planner.inventory import references
+from gridwire.planner.node_loss import Losses
 from gridwire.planner.reasons import Cause, Reason
 from gridwire.planner.rollout import Turns, has_peers
 from gridwire.planner.views import RESET, View
@@ -39,6 +42,9 @@ class Setting:
     """What the same plan creates, and a machine may need."""
     isolation: Set[Name]
     """Of that, what every machine needs."""
+    drains: Drains
+    losses: Losses
+    colocation: Colocation
 
 
 def drive(views: Sequence[View], topology: Topology, leaving: Sequence[Departure], setting: Setting) -> Power:
@@ -50,6 +56,8 @@ def drive(views: Sequence[View], topology: Topology, leaving: Sequence[Departure
             power.blockers[view] = reason
             if reason.cause is Cause.PREDECESSOR:
                 power.actions += _config_actions(view, view.machine, True, False, setting)
+        elif view.wanted and (reason := _outage(view, setting)):
+            _sit_out(view, reason, setting, power)
         else:
             _step(view, order.get(view), setting, power)
     return power
@@ -113,6 +121,20 @@ def _stop_order(views: Sequence[View], now: float) -> dict[View, Reason]:
     }
 
 
+def _outage(view: View, setting: Setting) -> Reason | None:
+    return setting.losses.held.get(view) or setting.losses.ended.get(view) or setting.drains.off.get(view)
+
+
+def _sit_out(view: View, reason: Reason, setting: Setting, power: Power) -> None:
+    """Its template waits for its next boot."""
+    power.blockers[view] = reason
+    power.actions += _config_actions(view, _target(view, setting), False, False, setting)
+    if view.vm and view.vm.is_on:
+        is_held = view in setting.losses.held
+        why = f"its node {reason.subject} is {'drained' if view in setting.drains.off else 'lost'}"
+        power.actions += machine_writes.set_power(setting.facts, view.vm, HELD if is_held else HALTED, why)
+
+
 def _step(view: View, blocker: Reason | None, setting: Setting, power: Power) -> None:
     facts, turns, vm = setting.facts, setting.turns, view.vm
     if vm and vm.is_terminating:
@@ -125,6 +147,7 @@ def _step(view: View, blocker: Reason | None, setting: Setting, power: Power) ->
         restart = ""  # It would only boot the old disk again.
     if target and change.boot and (is_turn or not view.is_running):
         restart = restart or change.cause
+    restart = restart or setting.drains.restarts.get(view, "")
     may_rewrite = (
         vm is None
         or bool(restart)
@@ -145,6 +168,8 @@ def _step(view: View, blocker: Reason | None, setting: Setting, power: Power) ->
         if is_new_use and not blocker:
             blocker = setting.checks.before_power_on(view.machine.instance.vm_name, claims, target)
         blocker = blocker or setting.checks.unusable(claims)
+        if target and not blocker and not view.is_on:
+            blocker = setting.colocation.undecided(target)
         turn_on = blocker is None
     if blocker:
         power.blockers[view] = blocker
@@ -169,6 +194,10 @@ def _step(view: View, blocker: Reason | None, setting: Setting, power: Power) ->
         own = needing(own, needs if (turn_on and not vm.is_on) or view in turns.vacating else ())
     else:
         own = []
+    if target and turn_on and view.wanted and (rewrite or not view.is_on):
+        own = setting.colocation.placed(target, own)
+    elif target and turn_on and view.wanted and not (own or restart):
+        own = setting.colocation.unstick(view, target)
     # Sooner than KubeVirt has seen the new template, it might boot the old one again.
     vmi = view.current_vmi
     if restart and vm and vm.is_seen and vmi and view.wanted and turn_on and not rewrite:

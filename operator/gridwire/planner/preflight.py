@@ -2,12 +2,13 @@
 
 import copy
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 
 from gridwire.compiler import placement
 from gridwire.manifests.configs import changed_aspects
 from gridwire.manifests.machines import HALTED, Machine
 from gridwire.model import units
+from gridwire.model.kinds import Object
 from gridwire.model.questions import Answer
 from gridwire.planner import machine_writes
 from gridwire.planner.facts import Facts, Vmi
@@ -17,6 +18,7 @@ from gridwire.planner.surroundings import Needs, Node, Resources, Surroundings
 _ONLY_TOLD = {"properties", "files", "scripts", "access"}
 _LAUNCHER_OVERHEAD = Resources(memory=256 * 2**20)
 _MOST_NODES_WEIGHED = 10
+_PASSING_TAINTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 
 
 def has_new_hardware(machine: Machine, facts: Facts) -> bool:
@@ -79,6 +81,28 @@ def nodes(
     if (every := surroundings.nodes()) is None or "" in (found := objections(every)).values():
         return
     yield Reason(Cause.NO_NODE, detail=_summary(found, stopping.node))
+
+
+def is_closed(vmi: Vmi, surroundings: Surroundings) -> bool | None:
+    """Whether its node would not take it again, as during a drain. None if nodes may not be read."""
+    if (found := surroundings.nodes(vmi.node)) is None:
+        return None
+    return all(node.is_cordoned or not all(map(Needs.of(vmi.body).tolerates, node.taints)) for node in found)
+
+
+def has_another_node(
+    vmi: Object, persistent_volumes: Sequence[str], taken: Set[str], surroundings: Surroundings
+) -> bool:
+    """A node that is only full or not ready counts: it may be the one that was drained a moment ago."""
+    needs, every = Needs.of(vmi), surroundings.nodes()
+    return every is None or any(
+        not node.is_cordoned
+        and needs.node_labels.items() <= node.labels.items()
+        and all(needs.tolerates(each) or each.key in _PASSING_TAINTS for each in node.taints)
+        and all(surroundings.can_reach(node, each) for each in persistent_volumes)
+        for node in every
+        if node.name not in taken
+    )
 
 
 def _unfit(

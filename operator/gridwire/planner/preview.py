@@ -65,7 +65,7 @@ def preview(observed: Observed, desired: Desired, now: datetime) -> Preview:
     checks = BootChecks(facts, bound, surroundings, newest.topology.settings.wires)
     leaving = departures(facts, revisions, views, set(), checks)
 
-    shared = shared_objects(revisions, newest, ())
+    shared = shared_objects(facts, revisions, newest, ())
     pruned = pruning.prune(facts, shared.keys(), bound.claims.keys(), set(), bound.initialised)
     actions = [
         *bound.actions,
@@ -121,7 +121,7 @@ def _of_instance(view: View) -> Change | None:
 
 def _of_objects(actions: Sequence[Action]) -> Iterator[Change]:
     for action in actions:
-        if action.effect != "record" and action.kind not in _PART_OF_AN_INSTANCE:
+        if action.effect not in ("record", "migrate") and action.kind not in _PART_OF_AN_INSTANCE:
             yield Change(action.effect, action.kind.name, action.name, action.reason)
 
 

@@ -62,7 +62,9 @@ def prune(
     facts: Facts, wanted: Set[Name], claims: Set[str], used: Set[Name], initialised: Set[str]
 ) -> Pruned:
     actions, retained = [], []
-    for kind in (kind for kind in kinds.CHILDREN if kind not in (kinds.VM, kinds.VMI, *_DISKS)):
+    for kind in (
+        kind for kind in kinds.CHILDREN if kind not in (kinds.VM, kinds.VMI, kinds.MIGRATION, *_DISKS)
+    ):
         for obj in facts.inventory.all(kind):
             name = kind, obj["metadata"]["name"]
             if name not in wanted and name not in used and not annotation(obj, labels.RETAIN):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum
 
+OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
+
 
 class Cause(Enum):
     APPROVAL = "waits for `gridwire approve`"
@@ -33,6 +35,21 @@ class Cause(Enum):
     REFUSED = "{detail}"
     NAME_TAKEN = "Gridwire did not create, and will not touch: {subject}"
     NO_REVISION = "waits for a revision to be made from"
+    NODE_LOST = (
+        "its node {subject} is not ready, and its guest may still run there; waits for the node to return, "
+        "or, once it is powered off, for `kubectl taint node {subject} "
+        + OUT_OF_SERVICE
+        + "=nodeshutdown:NoExecute`"
+    )
+    NODE_FENCED = "its node {subject} is out of service; waits for Kubernetes to remove its pod"
+    DRAIN_BLOCKED = (
+        "holds up the drain of {subject}: {detail} cannot migrate and has onDrain: Block; restart or stop it"
+    )
+    DRAIN_UNSAFE = "holds up the drain of {subject}: {detail}"
+    DRAIN_TURN = "leaves {subject} once {detail} serves"
+    BALANCER = "leaves {subject} once {detail} has stopped sending to it"
+    MIGRATION_FAILED = "a migration from {subject} failed, and is tried again: {detail}"
+    MOVING_TOGETHER = "leaves {subject} with the instances that must share its node, which stop in order"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,4 +73,5 @@ _INSIDE = (
     Cause.STOP_ORDER,
     Cause.PREDECESSOR,
     Cause.VOLUME_UNMADE,
+    Cause.MOVING_TOGETHER,
 )

@@ -7,13 +7,26 @@ from dataclasses import dataclass
 
 from gridwire.compiler.names import Names
 from gridwire.manifests import policies
+from gridwire.manifests.machines import merged
 from gridwire.model import kinds
 from gridwire.model.kinds import Object
 from gridwire.model.ledger import Ledger
 from gridwire.model.questions import Read
-from gridwire.planner import bookkeeping, healing, power, pruning, rollout, slas, storage, writes
+from gridwire.planner import (
+    bookkeeping,
+    drains,
+    healing,
+    node_loss,
+    power,
+    pruning,
+    rollout,
+    slas,
+    storage,
+    writes,
+)
 from gridwire.planner.actions import Action, Name, needing
-from gridwire.planner.boot_checks import BootChecks
+from gridwire.planner.boot_checks import BootChecks, claims_of
+from gridwire.planner.colocation import Colocation
 from gridwire.planner.departures import Departure, after_the_rollout, departures
 from gridwire.planner.desired import Compiled, Records
 from gridwire.planner.facts import Facts
@@ -33,6 +46,8 @@ class Reconciliation:
     pruned: pruning.Pruned
     decisions: slas.Decisions
     healing: healing.Healing
+    drains: drains.Drains
+    losses: node_loss.Losses
     actions: Sequence[Action]
 
 
@@ -49,12 +64,15 @@ def reconcile(
 ) -> Reconciliation:
     """Without `can_record` it stops, starts, repairs and heals, and leaves all else as the ledger has it."""
     ledger, topology = past.ledger or Ledger(), active.topology
-    healed = healing.heal(facts, views, topology, ledger.healing)
+    losses = node_loss.find(facts, views, ledger.lost, surroundings)
+    healed = healing.heal(facts, views, topology, ledger.healing, losses)
     if not can_record:
         views = [_healed(view, healed) for view in views]
     decisions = slas.decide(views, ledger, facts.now) if can_record else slas.Decisions()
     bound = storage.bind(facts, revisions, active, views, set(ledger.initialised) if past.ledger else None)
     checks = BootChecks(facts, bound, surroundings, topology.settings.wires)
+    for view in losses.held:
+        checks.users.add(view.machine.instance.vm_name, claims_of(view.own or view.machine))
 
     proving = set(revisions.rollout.proving)
     flying = rollout.in_flight(views, set(ledger.rolling), proving)
@@ -69,17 +87,29 @@ def reconcile(
         for view in views
         if refused and view.ready and not refused.isdisjoint(power.objects_of(view.machine))
     }
-    turns = rollout.take_turns(views, topology, flying, proving, checks, stuck, unchanged, can_record)
+    may_change = can_record and not drains.is_moving(facts, ledger)
+    turns = rollout.take_turns(views, topology, flying, proving, checks, stuck, unchanged, may_change)
     leaving = after_the_rollout(leaving, turns)
+    restarting = turns.restarts | {view for view in turns.granted if view.change.boot or view.request}
+    drained = drains.answer(
+        views,
+        drains.Setting(
+            facts, topology, ledger if can_record else None, losses, restarting, checks, surroundings
+        ),
+    )
 
-    shared = shared_objects(revisions, active, views)
+    shared = shared_objects(facts, revisions, active, views)
     supports = [
         *bound.actions,
         *(action for obj in shared.values() for action in writes.ensure(facts.inventory, obj)),
     ]
     being_made = {action.target for action in supports if action.verb == "create"}
     isolation = being_made & {(kinds.NETWORK_POLICY, policies.isolation_name(topology.names))}
-    setting = power.Setting(facts, turns, checks, bound.initialised, refused, being_made, isolation)
+    booting = [view.machine if view in turns.granted else view.own or view.machine for view in views]
+    colocation = Colocation(facts, booting, surroundings)
+    setting = power.Setting(
+        facts, turns, checks, bound.initialised, refused, being_made, isolation, drained, losses, colocation
+    )
     driven = power.drive(views, topology, leaving, setting)
 
     made = being_made | {action.target for action in driven.actions if action.verb == "create"}
@@ -94,6 +124,7 @@ def reconcile(
         *supports,
         *_borrowed(facts, bound, surroundings),
         *driven.actions,
+        *drained.actions,
         *pruning.removals(facts, leaving, made, can_record),
     ]
     if can_record:
@@ -107,16 +138,23 @@ def reconcile(
             *(action for obj in stored for action in writes.mend(facts.inventory, obj)),
         )
         outcome = bookkeeping.Outcome(views, turns, decisions, healed, bound.initialised, pruned.retained)
+        outcome = dataclasses.replace(
+            outcome, away=drained.away, moving=sorted(drained.moving), lost=losses.nodes
+        )
         actions = _after(
             bookkeeping.record(facts, past, revisions, active, newest, outcome),
             actions,
-            turns,
+            {view.name for view in (*turns.vacating, *drained.off)},
             topology.names,
         )
-    return Reconciliation(views, leaving, bound, turns, driven, pruned, decisions, healed, actions)
+    return Reconciliation(
+        views, leaving, bound, turns, driven, pruned, decisions, healed, drained, losses, actions
+    )
 
 
-def shared_objects(revisions: Revisions, active: Compiled, views: Sequence[View]) -> Mapping[Name, Object]:
+def shared_objects(
+    facts: Facts, revisions: Revisions, active: Compiled, views: Sequence[View]
+) -> Mapping[Name, Object]:
     """The active revision's, and those of older ones that an instance still needs to boot."""
 
     def by_name(compiled: Compiled) -> dict[Name, Object]:
@@ -130,7 +168,19 @@ def shared_objects(revisions: Revisions, active: Compiled, views: Sequence[View]
         older = by_name(revisions.in_use[number])
         shared = {name: obj for name, obj in older.items() if name in used} | shared
         shared |= {name: older[name] for name in _old_ways_in(active, views, number) if name in older}
+    for name in _behind_probes(facts, active):
+        shared[name] = merged(shared[name], {"spec": {"publishNotReadyAddresses": False}})
     return shared
+
+
+def _behind_probes(facts: Facts, active: Compiled) -> Iterator[Name]:
+    """A Service that does not wait for probes would also send to the pod that an instance is migrating into."""
+    for endpoint in active.topology.endpoints:
+        vmis = (facts.vmis.get(active.topology.names.of(name)) for name in endpoint.instances)
+        if any(
+            vmi and vmi.not_migratable == "" and vmi.probe.passes and not vmi.booted.is_pinned for vmi in vmis
+        ):
+            yield kinds.SERVICE, endpoint.service
 
 
 def _old_ways_in(active: Compiled, views: Sequence[View], number: int) -> Iterator[Name]:
@@ -166,11 +216,10 @@ def _borrowed(facts: Facts, bound: storage.Storage, surroundings: Surroundings) 
 
 
 def _after(
-    records: Sequence[Action], actions: Sequence[Action], turns: rollout.Turns, names: Names
+    records: Sequence[Action], actions: Sequence[Action], vacating: Set[str], names: Names
 ) -> list[Action]:
     """The ledger comes before anything that it accounts for. A stop that was asked for waits for nothing."""
     first = [(kinds.SECRET, names.generated), (kinds.CONFIG_MAP, names.ledger)]
-    vacating = {view.name for view in turns.vacating}
     stops = [each for each in actions if each.effect == "stop" and each.instance not in vacating]
     rest = [each for each in actions if each.effect != "stop" or each.instance in vacating]
     return [*stops, *records, *needing(rest, first)]

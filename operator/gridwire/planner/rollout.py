@@ -24,6 +24,8 @@ class Turns:
     """They need each other's disks, so all stop before any starts."""
     restarts: set[View] = field(default_factory=set)
     """They restart on request, on the revision that they are on."""
+    away: set[View] = field(default_factory=set)
+    """Their balancers leave them out, so they do not count as serving."""
     held: dict[View, Reason] = field(default_factory=dict)
 
 
@@ -67,6 +69,7 @@ def take_turns(
     `refused` has the instances that serve as they were, because a write of the change has been refused.
     """
     turns = Turns(set(flying), {view.name for view in flying if view.name in proving})
+    turns.away.update(view for view in views if view.name in topology.allocations.away)
     groups = by_group(views)
     if may_change and any(view.is_stale for view in views):
         _Rollout(views, turns, checks, stuck, refused).run(groups, servers_of(topology))
@@ -135,7 +138,7 @@ class _Rollout:
             chosen = stale
         elif waiting and not behind:
             first = min(waiting, key=lambda view: view.ready)
-            behind = None if _follows_peers(first) else ahead or _weak_sibling(first, replicas)
+            behind = None if _follows_peers(first) else ahead or _weak_sibling(first, replicas, turns)
             chosen = [] if behind else [first]
         for view in chosen:
             if reason := self._grant(view):
@@ -204,7 +207,7 @@ def _restart_on_request(replicas: Sequence[View], turns: Turns, checks: BootChec
         reason = None
         if view.ready:
             reason = behind or _flight([each for each in replicas if each is not view], turns)
-            reason = reason or _weak_sibling(view, replicas)
+            reason = reason or _weak_sibling(view, replicas, turns)
             behind = behind or Reason(Cause.TURN, view.name)
         if view.own and not reason:
             reason = checks.before_stopping(view.own, view.current_vmi, view.ready)
@@ -220,8 +223,9 @@ def _flight(replicas: Sequence[View], turns: Turns) -> Reason | None:
     return Reason(Cause.TURN if view.wanted else Cause.UNPROVEN, view.name) if view else None
 
 
-def _weak_sibling(view: View, replicas: Sequence[View]) -> Reason | None:
-    weak = (each for each in replicas if view.ready and each.wanted and not each.ready)
+def _weak_sibling(view: View, replicas: Sequence[View], turns: Turns) -> Reason | None:
+    others = (each for each in replicas if view.ready and each is not view and each.wanted)
+    weak = (each for each in others if not each.ready or (each in turns.away and view not in turns.away))
     return next((Reason(Cause.TURN, each.name) for each in weak), None)
 
 

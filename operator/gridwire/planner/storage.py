@@ -220,7 +220,8 @@ def _notes(claim: Claim, volume: Volume) -> Iterator[str]:
     way_out = "`gridwire volume move` copies it to a new one" if volume.is_kept else "only a new one follows"
     if claim.storage_class and volume.storage_class != claim.storage_class:
         yield f"{name} keeps its storage class: a claim cannot change it, and {way_out}"
-    if claim.access_modes and volume.access_modes and {*claim.access_modes} != volume.access_modes:
+    asked = set() if claim.has_default_modes else {*claim.access_modes}
+    if asked and volume.access_modes and asked != volume.access_modes:
         yield f"{name} keeps its access modes: a claim cannot change them, and {way_out}"
     if claim.size and claim.size < volume.size and claim.source is None:
         yield f"{name} stays at {units.format_bytes(volume.size)}: a claim cannot shrink"

@@ -11,7 +11,7 @@ from gridwire.manifests.services import follows_probe
 from gridwire.model import kinds
 from gridwire.model.kinds import Object
 from gridwire.model.status import InstanceStatus, VolumeStatus
-from gridwire.planner import instance_status
+from gridwire.planner import drains, instance_status
 from gridwire.planner.actions import Action
 from gridwire.planner.conditions import Verdict, some
 from gridwire.planner.desired import Compiled, Desired
@@ -74,7 +74,8 @@ def summarise(
         work.turns.held,
         {name for each in topology.endpoints if follows_probe(each) for name in each.instances},
         instance_status.secret_texts(views),
-        topology.settings.wires,
+        drains.outcomes(views),
+        work.drains.waits | work.losses.ended | work.losses.held,
     )
     instances = [instance_status.instance_status(view, scene) for view in views]
     verdict = objection(None, obstacles) or _verdict(work, instances, revisions.awaits_approval)
@@ -86,7 +87,9 @@ def summarise(
             instance_status.departing_status(replace(each, wait=obstacles[0]) if is_kept else each)
         )
     volumes = [*work.storage.attention, *work.pruned.statuses()]
-    fields = _fields(topology, instances, volumes, work.storage.notes) | {
+    fields = _fields(
+        topology, instances, volumes, [*work.storage.notes, *drains.notes(views, scene.on_drain)]
+    ) | {
         "ready": f"{sum(view.ready for view in views if view.wanted)}/{sum(view.wanted for view in views)}",
         "revision": newest.digest,
         "activeRevision": revisions.number,
@@ -128,6 +131,8 @@ def _verdict(work: Reconciliation, instances: Sequence[InstanceStatus], awaits_a
     outside |= {each.instance: each.wait for each in work.leaving if each.wait and each.wait.is_outside}
     if missing := [each for each in work.storage.unusable.values() if each.cause is Cause.VOLUME_MISSING]:
         return Verdict("Stalled", "VolumeMissing", some([str(each) for each in missing]))
+    if lost := {view.name: reason for view, reason in (work.losses.ended | work.losses.held).items()}:
+        return Verdict("Reconciling", "NodeLost", some(_named(lost, *Cause)))
     if failed := _saying(instances, "Failed"):
         return Verdict(
             "Stalled", "RolloutHalted" if any(map(held.get, changing)) else "InstanceFailed", some(failed)

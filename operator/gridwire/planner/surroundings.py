@@ -12,7 +12,7 @@ from gridwire.planner.actions import Action
 from gridwire.planner.facts import Volume
 from gridwire.planner.inventory import claims_used, is_active
 from gridwire.planner.observe import amount, volume_of
-from gridwire.planner.reasons import Cause, Reason
+from gridwire.planner.reasons import OUT_OF_SERVICE, Cause, Reason
 
 _NOT_OURS = f"!{labels.APPLICATION}"
 _UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
@@ -90,6 +90,12 @@ class Node:
     taints: tuple[Taint, ...]
     is_cordoned: bool
     is_ready: bool
+    """For VMs."""
+    is_alive: bool
+    """Its kubelet says that it is ready."""
+    alive_since: float
+    is_out_of_service: bool
+    """An administrator or a fencing tool vouches that it is powered off."""
     allocatable: Resources
 
 
@@ -163,11 +169,14 @@ class Surroundings:
         found = self._read(Read(kinds.POD, fields=f"spec.nodeName={node},{_UNFINISHED}", everywhere=True))
         return [_pod(each) for each in found or ()]
 
-    def can_reach(self, node: Node, persistent_volume: str) -> bool:
+    def node_terms(self, persistent_volume: str) -> Sequence[Object]:
         found = self._read(Read(kinds.PERSISTENT_VOLUME, persistent_volume, everywhere=True)) or (
             {"spec": {}},
         )
-        terms = found[0]["spec"].get("nodeAffinity", {}).get("required", {}).get("nodeSelectorTerms")
+        return list(found[0]["spec"].get("nodeAffinity", {}).get("required", {}).get("nodeSelectorTerms", ()))
+
+    def can_reach(self, node: Node, persistent_volume: str) -> bool:
+        terms = self.node_terms(persistent_volume)
         return not terms or any(
             all(
                 node.labels.get(each["key"]) in each["values"]
@@ -209,6 +218,8 @@ def _concerns(subject: Object, vm: str, claims: Sequence[str]) -> bool:
 
 def _node(node: Object) -> Node:
     node_labels, spec = node["metadata"].get("labels", {}), node.get("spec", {})
+    ready = condition(node, "Ready")
+    is_alive = ready.get("status") not in ("False", "Unknown")
     return Node(
         name=node["metadata"]["name"],
         labels=node_labels,
@@ -218,8 +229,10 @@ def _node(node: Object) -> Node:
             if each["effect"] != "PreferNoSchedule"
         ),
         is_cordoned=bool(spec.get("unschedulable")),
-        is_ready=condition(node, "Ready").get("status") not in ("False", "Unknown")
-        and node_labels.get("kubevirt.io/schedulable") == "true",
+        is_ready=is_alive and node_labels.get("kubevirt.io/schedulable") == "true",
+        is_alive=is_alive,
+        alive_since=epoch(ready.get("lastTransitionTime")),
+        is_out_of_service=any(each["key"] == OUT_OF_SERVICE for each in spec.get("taints", ())),
         allocatable=Resources.of(node.get("status", {}).get("allocatable", {})),
     )
 

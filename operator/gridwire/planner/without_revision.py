@@ -76,9 +76,18 @@ def drive(
             f"a change; {Reason(Cause.NO_REVISION)}" if pending is None or vm.instance in pending else None
         )
         state = _state(vm, vmi, vm.name in wanted, blocker, vm.instance in standbys)
+        # Only a revision says whether its owner would let a drain restart it.
+        waits = vmi is not None and vmi.is_running and vmi.booted.leaves_drains_to_us
+        if vmi and vmi.is_evicted and not blocker:
+            blocker = Reason(Cause.DRAIN_UNSAFE, vmi.node, "it has no revision; restart or stop it")
         instances.append(
             InstanceStatus(
-                name=vm.instance, state=state, message=str(blocker) if blocker else None, pending=change
+                name=vm.instance,
+                state=state,
+                message=str(blocker) if blocker else None,
+                pending=change,
+                node=vmi.node or None if vmi else None,
+                on_drain="Block" if waits else None,
             )
         )
     ready = sum(each.state == "Ready" for each in instances)

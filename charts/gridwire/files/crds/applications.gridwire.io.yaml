@@ -127,11 +127,19 @@ spec:
                       type: array
                     standby:
                       default: false
-                      description: It stays powered off until `gridwire start` asks for it.
+                      description: It stays powered off until `gridwire start` asks for it, or an instance of its failoverGroup loses its node.
                       type: boolean
                     migratable:
                       type: boolean
                       description: Overrides the class.
+                    onDrain:
+                      enum:
+                      - Restart
+                      - Block
+                      type: string
+                      description: |-
+                        For an instance that cannot migrate. Restart, the default, stops it and starts it on another node.
+                        Block holds up the drain until you restart or stop it.
                     egress:
                       type: boolean
                       description: Overrides the class.
@@ -1675,6 +1683,22 @@ spec:
                     notMigratable:
                       type: string
                       description: Why it cannot.
+                    node:
+                      type: string
+                      description: The node that it is on.
+                    onDrain:
+                      enum:
+                      - Migrate
+                      - Roll
+                      - Restart
+                      - Block
+                      type: string
+                      description: |-
+                        What a drain of that node would do. Migrate: it moves while it runs. Roll: it restarts while other replicas
+                        serve. Restart: it restarts, and nothing serves in its place. Block: it holds up the drain.
+                    migration:
+                      type: string
+                      description: How far a live migration is, while one is under way.
                   required:
                   - name
                   - state

@@ -287,11 +287,19 @@ spec:
                       type: array
                     standby:
                       default: false
-                      description: It stays powered off until `gridwire start` asks for it.
+                      description: It stays powered off until `gridwire start` asks for it, or an instance of its failoverGroup loses its node.
                       type: boolean
                     migratable:
                       type: boolean
                       description: Overrides the class.
+                    onDrain:
+                      enum:
+                      - Restart
+                      - Block
+                      type: string
+                      description: |-
+                        For an instance that cannot migrate. Restart, the default, stops it and starts it on another node.
+                        Block holds up the drain until you restart or stop it.
                     egress:
                       type: boolean
                       description: Overrides the class.

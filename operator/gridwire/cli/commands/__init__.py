@@ -15,6 +15,7 @@ SUMMARIES = {
     "import": "Turn OVF, OVA, AppLogic ADL or SDF files into manifests.",
     "init": "Write a first manifest to edit.",
     "logs": "Print what an instance has written to its serial line.",
+    "migrate": "Move a running instance to another node.",
     "operator": "Run the operator.",
     "plan": "Show what applying manifests would create, restart, keep or delete.",
     "render": "Print the objects that Applications become, offline.",
