@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from gridwire import paths
 from gridwire.cli.main import main
-from gridwire.cli.script_checks import check_scripts
+from gridwire.manage.applications.script_checks import check_scripts
 from gridwire.model.files import read_manifests
 from gridwire.model.yaml_text import dump_documents
 from tests.core.samples import appliance, application, compiled

@@ -5,12 +5,10 @@ from typing import Any, TypeVar
 
 import click
 
-from gridwire.compiler.compile import check_definition, compile_application
 from gridwire.compiler.sources import FileSources, bundled_catalogs
 from gridwire.compiler.topology import Topology
-from gridwire.model import kinds
-from gridwire.model.faults import Fault, Invalid, Place, TooLarge
-from gridwire.model.files import OWN_KINDS
+from gridwire.manage.applications.validation import verdicts
+from gridwire.model.faults import Invalid
 from gridwire.model.kinds import Object
 from gridwire.model.settings import BACKENDS, Backend, Settings
 
@@ -55,23 +53,10 @@ def offline_settings(wires: Backend, catalogs: Sequence[str]) -> Settings:
 
 def compile_all(objects: Sequence[Object], settings: Settings) -> list[Topology]:
     """Compiles every Application and checks every definition. Raises Invalid with the faults of them all."""
-    if not any(obj["kind"] in OWN_KINDS for obj in objects):
-        raise Invalid.at(Place("input"), "holds no Application, Assembly or ApplianceClass")
-    sources = FileSources(objects)
-    faults: list[Fault] = []
-    topologies = []
-    for obj in objects:
-        try:
-            if obj["kind"] == kinds.APPLICATION.name:
-                topologies.append(compile_application(obj, sources, settings))
-            elif obj["kind"] in OWN_KINDS:
-                check_definition(obj, sources, settings)
-        except Invalid as invalid:
-            faults += invalid.faults
-            if isinstance(invalid, TooLarge):
-                break
-    if faults:
+    found = list(verdicts(objects, FileSources(objects), settings, {}))
+    if faults := [fault for each in found for fault in each.faults]:
         raise Invalid(faults)
+    topologies = [each.topology for each in found if each.topology]
     for topology in topologies:
         for message in topology.waiting:
             click.echo(

@@ -46,14 +46,27 @@ def read_manifests(paths: Iterable[str | Path], namespace: str = "default") -> l
     objects: dict[tuple[str, str, str], Object] = {}
     for file in manifest_files(paths):
         try:
-            for obj in parse_manifests(_read(file), str(file), namespace):
-                key = (obj["kind"], obj["metadata"]["namespace"], obj["metadata"]["name"])
-                if objects.setdefault(key, obj) != obj:
-                    faults.add(Place(str(file)), f"{key[0]}/{key[2]} is defined twice, differently")
+            _gather(objects, parse_manifests(_read(file), str(file), namespace), str(file))
         except Invalid as invalid:
             faults.extend(invalid.faults)
     faults.raise_any()
     return list(objects.values())
+
+
+def distinct(objects: Iterable[Object], origin: str) -> list[Object]:
+    """Each object once, as `read_manifests` gives them."""
+    gathered: dict[tuple[str, str, str], Object] = {}
+    _gather(gathered, objects, origin)
+    return list(gathered.values())
+
+
+def _gather(gathered: dict[tuple[str, str, str], Object], objects: Iterable[Object], origin: str) -> None:
+    faults = Faults()
+    for obj in objects:
+        key = (obj["kind"], obj["metadata"]["namespace"], obj["metadata"]["name"])
+        if gathered.setdefault(key, obj) != obj:
+            faults.add(Place(origin), f"{key[0]}/{key[2]} is defined twice, differently")
+    faults.raise_any()
 
 
 def parse_manifests(text: bytes | str, origin: str, namespace: str = "default") -> list[Object]:

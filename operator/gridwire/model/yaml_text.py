@@ -15,6 +15,7 @@ _TAG = "tag:yaml.org,2002:"
 
 
 _INDENT = "this does not line up with what begins on START; check the indentation and the quotes"
+_OPEN_QUOTE = "the quote that opens on START is not closed"
 _PROBLEMS = {
     "found character that cannot start any token": (
         "a tab, `, @ or % cannot stand here; indent with spaces, remove a Markdown fence, or quote the value"
@@ -30,7 +31,8 @@ _PROBLEMS = {
     "did not find expected '-' indicator": _INDENT,
     "did not find expected ',' or '}'": "the { on START needs a comma or a } here; text with such signs needs quotes",
     "did not find expected ',' or ']'": "the [ on START needs a comma or a ] here; text with such signs needs quotes",
-    "found unexpected end of stream": "the quote that opens on START is not closed",
+    "found unexpected end of stream": _OPEN_QUOTE,
+    "found unexpected document indicator": _OPEN_QUOTE,
     "found unknown escape character": "a backslash in double quotes begins an escape; use single quotes",
     "found undefined alias": "no anchor above has this name; text that begins with * needs quotes",
 }
@@ -111,7 +113,10 @@ def _load(text: bytes | str, origin: str, reader_type: "type[_Reader]", max_node
         while reader.loader.check_node():
             documents.append(reader.value(reader.loader.get_node(), 0))
     except yaml.MarkedYAMLError as error:
-        raise _invalid(origin, error.problem_mark, _explain(error)) from None
+        # An open quote is noticed only where the document ends.
+        is_open_quote = _PROBLEMS.get(error.problem or "") == _OPEN_QUOTE
+        mark = error.context_mark if is_open_quote else error.problem_mark
+        raise _invalid(origin, mark, _explain(error)) from None
     except yaml.reader.ReaderError as error:
         raise Invalid.at(
             Place(origin), f"is not UTF-8 text: {error.reason} at byte {error.position}"

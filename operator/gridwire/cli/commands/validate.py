@@ -3,7 +3,7 @@
 import click
 
 from gridwire.cli.offline import compile_all, offline_options, offline_settings
-from gridwire.cli.script_checks import check_scripts
+from gridwire.manage.applications.script_checks import check_scripts
 from gridwire.model import kinds
 from gridwire.model.faults import Invalid
 from gridwire.model.files import OWN_KINDS, read_manifests

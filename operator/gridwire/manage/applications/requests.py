@@ -17,6 +17,8 @@ from gridwire.planner.conditions import some
 from gridwire.planner.inventory import claims_used
 from gridwire.planner.requests import Requests, power_annotation
 
+Verb = Literal["start", "stop", "restart"]
+
 _OFF = ("Stopped", "Standby")
 _NOT_ACCEPTED = ("Suspended", "Invalid", "Waiting", "LedgerMissing")
 _OBSERVE_SECONDS = 10
@@ -66,6 +68,24 @@ class Fleet:
     def state(self, instance: str) -> str:
         return str(self.statuses.get(instance, {}).get("state", ""))
 
+    def stays_up(self, instance: str) -> bool:
+        """One that is on its way down is replaced or left off anyway, so a restart of it would come to nothing."""
+        vmi = self.vmis.get(instance)
+        return bool(vmi and not is_terminating(vmi)) and self.requests.wants_running(instance)
+
+    def affected(self, verb: Verb, member: str = "", instance: str = "") -> list[str]:
+        """The instances that the verb would change. A standby is started only by its own name or its member's."""
+
+        def is_changed(name: str) -> bool:
+            is_standby = self.state(name) == "Standby"
+            is_wanted = self.requests.wants_running(name, is_standby)
+            if verb == "start":
+                return not is_wanted and bool(member or instance or not is_standby)
+            return is_wanted if verb == "stop" else self.stays_up(name)
+
+        chosen = targets.select(self.names, instance) if instance else targets.of_member(self.names, member)
+        return list(filter(is_changed, chosen))
+
     def annotations(
         self,
         power: Mapping[str, bool] | None = None,
@@ -110,7 +130,7 @@ async def ask(
     return await despite_conflicts(attempt)
 
 
-async def start(kube: Client, namespace: str, name: str, target: str | None = None) -> Request:
+async def start(kube: Client, namespace: str, name: str, target: targets.Target = None) -> Request:
     """Without a target it undoes every stop, and leaves standbys off."""
 
     def decide(fleet: Fleet) -> tuple[Mapping[str, str | None], Request]:
@@ -133,7 +153,7 @@ async def start(kube: Client, namespace: str, name: str, target: str | None = No
     return await ask(kube, namespace, name, decide)
 
 
-async def stop(kube: Client, namespace: str, name: str, target: str | None = None) -> Request:
+async def stop(kube: Client, namespace: str, name: str, target: targets.Target = None) -> Request:
     def decide(fleet: Fleet) -> tuple[Mapping[str, str | None], Request]:
         if not (chosen := targets.select(fleet.names, target)):
             raise GridwireError(f"Application {name} has no instance to stop")
@@ -143,13 +163,24 @@ async def stop(kube: Client, namespace: str, name: str, target: str | None = Non
     return await ask(kube, namespace, name, decide)
 
 
-async def restart(kube: Client, namespace: str, name: str, target: str | None = None) -> Request:
+async def restart(kube: Client, namespace: str, name: str, target: targets.Target = None) -> Request:
     def decide(fleet: Fleet) -> tuple[Mapping[str, str | None], Request]:
         chosen = targets.select(fleet.names, target)
-        running = {fleet.vmis[each]["metadata"]["uid"]: each for each in chosen if each in fleet.vmis}
+        running = {fleet.vmis[each]["metadata"]["uid"]: each for each in chosen if fleet.stays_up(each)}
         if not running:
-            raise GridwireError(f"{target or name} is not running; use `gridwire start`")
-        notes = [f"{each} is not running, and stays off" for each in chosen if each not in fleet.vmis]
+            subject = target if isinstance(target, str) else some(target or [name])
+            if any(each in fleet.vmis for each in chosen):
+                raise GridwireError(
+                    f"{subject} is stopping; use `gridwire start` if it does not come back by itself"
+                )
+            raise GridwireError(f"{subject} is not running; use `gridwire start`")
+        notes = [
+            f"{each} is stopping, and is not restarted"
+            if each in fleet.vmis
+            else f"{each} is not running, and stays off"
+            for each in chosen
+            if not fleet.stays_up(each)
+        ]
         request = Request(list(running.values()), notes + _staged(fleet, chosen), replaces=running)
         return fleet.annotations(restart=running), request
 

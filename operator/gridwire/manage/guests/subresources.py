@@ -53,6 +53,16 @@ async def running_instance(kube: Client, namespace: str, application: str, targe
     return _running(machines, application, targets.select_one(machines, target))
 
 
+async def last_run(kube: Client, namespace: str, application: str, target: str | None) -> Object:
+    """The same, even if it has crashed or is stopping: its log lasts as long as its launcher pod."""
+    machines = await _machines(kube, namespace, application)
+    instance = targets.select_one(machines, target)
+    has_launcher = machines[instance]["kind"] == kinds.VMI.name and machines[instance].get("status", {}).get(
+        "nodeName"
+    )
+    return machines[instance] if has_launcher else _running(machines, application, instance)
+
+
 async def _machines(kube: Client, namespace: str, application: str) -> dict[str, Object]:
     await read_application(kube, namespace, application)
     vms, vmis = await read_own(kube, namespace, application, kinds.VM, kinds.VMI)
