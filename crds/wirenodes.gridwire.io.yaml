@@ -18,9 +18,9 @@ spec:
     - name: Address
       type: string
       jsonPath: .spec.address
-    - name: Unreached
+    - name: Unheard
       type: string
-      jsonPath: .spec.unreached
+      jsonPath: .spec.unheard
     schema:
       openAPIV3Schema:
         type: object
@@ -40,20 +40,20 @@ spec:
                 type: integer
               mtu:
                 default: 0
-                description: The largest MTU of a wire that fits the node's own link.
+                description: The largest MTU of a wire that fits the node's own link. It is 0 while there is no other node.
                 type: integer
-              reached:
-                description: Nodes that answered a probe as large as a wire's largest frame.
+              heard:
+                description: Nodes from which a probe as large as a wire's largest frame arrives.
                 items:
                   type: string
                 type: array
-              tooSmall:
-                description: Nodes that answered only a small probe.
+              heardSmall:
+                description: Nodes from which only a small probe arrives.
                 items:
                   type: string
                 type: array
-              unreached:
-                description: Nodes that answered no probe.
+              unheard:
+                description: Nodes from which no probe arrives.
                 items:
                   type: string
                 type: array

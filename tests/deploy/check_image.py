@@ -5,7 +5,6 @@ import json
 import os
 import ssl
 import subprocess
-from pathlib import Path
 
 import pytest
 import urllib3
@@ -13,6 +12,7 @@ import urllib3
 from gridwire.sandbox import bootstrap
 from tests.deploy.support import CHARTS, ROOT, container_arguments, only, rendered
 from tests.support import sandboxes
+from tests.wires.site import site, until
 
 pytestmark = pytest.mark.timeout(1800)
 
@@ -110,17 +110,17 @@ def test_the_operator_runs_the_demo_without_root_on_a_read_only_file_system(buil
             assert urllib3.request("GET", f"http://{address}{pod[probe]['httpGet']['path']}").status == 200
 
 
-def test_the_node_rules_load_and_come_back_after_a_flush(buildah, sandbox):
-    daemon_set = only(rendered(CHARTS / "gridwire"), "DaemonSet")
-    (pod,) = daemon_set["spec"]["template"]["spec"]["containers"]
-    wait = sandbox.namespace().wait
-
-    # A private network namespace stands for the node.
-    with started("unshare", "--net", *container(buildah, daemon_set), *pod["command"]) as process:
-        node = Path(f"/proc/{process.pid}/ns/net")
-        wait(lambda: node.readlink() != Path("/proc/self/ns/net").readlink(), "the namespace")
-        nft = ("nsenter", f"--net={node}", "nft")
-        tables = wait(lambda: run(*nft, "list", "tables"), "the rules")
-        assert "gridwire" in tables
-        run(*nft, "flush", "ruleset")
-        wait(lambda: run(*nft, "list", "tables") == tables, "the rules to come back")
+def test_the_node_agent_loads_its_rules_and_again_after_a_flush(buildah, sandbox, tmp_path):
+    with site(sandbox, tmp_path, 1) as made:
+        (node,) = made.nodes
+        (pod,) = made.daemon_set["spec"]["template"]["spec"]["containers"]
+        options = (f"--env=NODE_NAME={node.name}", f"--volume={made.kubeconfig}:/run/kubeconfig:ro")
+        inside = container(buildah, made.daemon_set, *options)
+        # The node's network belongs to a user namespace, and the machine's root has every right in it.
+        with started(
+            "nsenter", f"--net={node.net.path}", *inside, *pod["command"], "--kubeconfig=/run/kubeconfig"
+        ):
+            tables = until(lambda: node.net.run("nft", "list", "tables"), "the rules")
+            assert "gridwire" in tables
+            node.net.nft("flush ruleset")
+            until(lambda: node.net.run("nft", "list", "tables") == tables, "the rules to come back")

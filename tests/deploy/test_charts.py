@@ -92,20 +92,25 @@ def test_argo_cd_prunes_nothing_that_helm_keeps(defaults):
     assert {each["argocd.argoproj.io/sync-options"] for each in kept} == {"Prune=false,Delete=false"}
 
 
-def test_the_node_rules_are_the_file_that_the_sandbox_loads(defaults):
-    (container,) = only(defaults, "DaemonSet")["spec"]["template"]["spec"]["containers"]
+def test_the_agent_probes_the_mtu_that_the_operator_gives_wires():
+    objects = rendered(OPERATOR, "--set=wires=ovn,nodeRules.always=true,vxlanMtu=8950,vxlanPort=9000")
 
-    assert container["env"] == [{"name": "RULES", "value": (OPERATOR / "files/node.nft").read_text()}]
+    assert container_arguments(only(objects, "DaemonSet"), NODE_NAME="a") == ["--port=9000", "--mtu=8950"]
+    assert "--vxlan-mtu=8950" in container_arguments(only(objects, "Deployment"), POD_NAME="a")
 
 
 def test_ovn_needs_nothing_privileged():
     assert "DaemonSet" not in {each["kind"] for each in rendered(OPERATOR, "--set=wires=ovn")}
 
 
-def test_a_confined_release_has_nothing_cluster_wide_but_its_namespaces():
+def test_a_confined_release_has_nothing_cluster_wide_but_its_namespaces_and_the_agent():
     objects = rendered(OPERATOR, "--set=installCRDs=false,namespaces={team},catalogs=null")
 
-    assert [each["kind"] for each in objects if "namespace" not in each["metadata"]] == ["Namespace"]
+    cluster_wide = [each["kind"] for each in objects if "namespace" not in each["metadata"]]
+    assert sorted(cluster_wide) == ["ClusterRole", "ClusterRoleBinding", "Namespace"]
+    assert [each["name"] for each in only(objects, "ClusterRoleBinding")["subjects"]] == [
+        "gridwire-system-node"
+    ]
     (container,) = only(objects, "Deployment")["spec"]["template"]["spec"]["containers"]
     assert {"--namespace=team", "--no-catalogs"} <= set(container["args"])
 

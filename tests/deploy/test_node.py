@@ -1,42 +1,48 @@
-"""The DaemonSet's program, in network namespaces that stand for nodes."""
+"""How the node agent removes bridges, a step at a time. tests/wires has the whole agent."""
 
 import json
-import os
 import subprocess
 import sys
-import time
-from pathlib import Path
 
 import pytest
 
 from gridwire.compiler.names import Names
-from tests.deploy.support import CHARTS, only, rendered
 
 WIRE, OTHER_WIRE = (Names("team", "app").network(wire) for wire in ("web.in", "db.in"))
 
 # Looks at the node for each line "look", and acts on what it saw for each line "act".
 STEPPER = """
-import sys
-from pyroute2 import IPRoute
+import asyncio, sys
+from pyroute2 import AsyncIPRoute
 from gridwire.node import bridges
+from gridwire.node.links import Links
 
-now = set()
-with IPRoute(groups=0) as netlink:
-    for line in sys.stdin:
-        if line == "look\\n":
-            before, now = now, bridges.wire_bridges(netlink)
-        else:
-            bridges.sweep(netlink, now, before)
-        print("done", flush=True)
+async def main():
+    now = set()
+    async with AsyncIPRoute(groups=0) as netlink:
+        links = Links(netlink, lambda: None)
+        for line in sys.stdin:
+            if line == "look\\n":
+                await links.refresh()
+                before, now = now, await bridges.wire_bridges(netlink, links.by_index)
+            else:
+                await bridges.sweep(netlink, now, before)
+            print("done", flush=True)
+
+asyncio.run(main())
 """
 INTERRUPTED = """
-from unittest.mock import Mock
+import asyncio
+from unittest.mock import Mock, patch
 from pyroute2 import NetlinkDumpInterrupted
-from gridwire.node import bridges
+from gridwire.node import links
 
-bridges.wire_bridges = Mock(side_effect=[NetlinkDumpInterrupted(), set()])
-bridges.sweep = Mock(side_effect=SystemExit("swept"))
-import gridwire.node.__main__
+async def main():
+    seen = links.Links(None, lambda: None)
+    with patch.object(links, "_link", Mock(side_effect=[NetlinkDumpInterrupted(), links.Link(1, "lo", "")])):
+        print(await seen.refresh())
+
+asyncio.run(main())
 """
 
 
@@ -143,31 +149,18 @@ def test_another_releases_program_may_be_first(node, sweeps):
     assert WIRE not in node.links()
 
 
-def test_the_charts_command_needs_only_the_capabilities_that_it_gets(node):
-    (container,) = only(rendered(CHARTS / "gridwire"), "DaemonSet")["spec"]["template"]["spec"]["containers"]
-    granted = "".join(f",+{each.lower()}" for each in container["securityContext"]["capabilities"]["add"])
-    confined = ["setpriv", "--no-new-privs", f"--bounding-set=-all{granted}"]
-    variables = {each["name"]: each["value"] for each in container["env"]}
-    variables["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin"
-    node.ip(bridge(WIRE), bridge(OTHER_WIRE), port("veth", OTHER_WIRE))
-
-    command = [*node.enter, *confined, *container["command"], "--interval=0.05"]
-    with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            assert process.stderr.readline() == f"removed the empty bridge {WIRE}\n"
-            assert node.links().keys() == {"lo", OTHER_WIRE, "veth", "veth-pod"}
-            node.run("nft", "flush", "ruleset")
-            while "table bridge gridwire" not in node.run("nft", "list", "tables"):
-                assert process.poll() is None
-                time.sleep(0.05)
-        finally:
-            process.terminate()
-    assert process.returncode == 0
-
-
-def test_the_command_outlives_a_listing_that_the_kernel_interrupts():
-    command = ["unshare", "--user", "--map-root-user", "--net", sys.executable, "-c", INTERRUPTED]
-    ended = subprocess.run(
-        [*command, "--rules=table ip t", "--interval=0.01"], capture_output=True, text=True
+def test_more_changes_than_the_kernel_can_tell_of_are_all_seen(node):
+    names = [Names("team", "app").network(str(number)) for number in range(60)]
+    node.ip(
+        *map(bridge, names), *(f"link set {name} mtu {mtu}" for mtu in range(1400, 1410) for name in names)
     )
-    assert ended.stderr == "swept\n"
+    node.ip(bridge(WIRE))
+
+    node.sweep(2)
+
+    assert node.links()[WIRE] == (False, None)
+
+
+def test_a_listing_that_the_kernel_interrupts_is_made_again():
+    command = ["unshare", "--user", "--map-root-user", "--net", sys.executable, "-c", INTERRUPTED]
+    assert subprocess.check_output(command, text=True) == "{1}\n"

@@ -1,5 +1,47 @@
-{{- /* Guests outlive an uninstall, so the rules that confine them do too. */}}
-{{- if eq .Values.wires "bridge" }}
+{{- /* Guests outlive an uninstall, so the agent that joins and confines them does too. */}}
+{{- if or (ne .Values.wires "ovn") .Values.nodeRules.always }}
+{{- $account := printf "%s-node" .Release.Namespace }}
+{{- $role := printf "gridwire:%s:node" .Release.Namespace }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $account }}
+  namespace: {{ quote .Values.nodeRules.namespace }}
+  annotations:
+    {{- include "gridwire.keep" . | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $role }}
+  annotations:
+    {{- include "gridwire.keep" . | nindent 4 }}
+rules:
+# For its own node's address.
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [get]
+# It asks only for the metadata of its own node's launcher pods, but RBAC cannot say so.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list, watch]
+- apiGroups: [gridwire.io]
+  resources: [wiretunnels]
+  verbs: [list, watch, create, update, delete]
+- apiGroups: [gridwire.io]
+  resources: [wirenodes]
+  verbs: [list, watch, create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $role }}
+  annotations:
+    {{- include "gridwire.keep" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ quote $role }} }
+subjects:
+- {kind: ServiceAccount, name: {{ $account }}, namespace: {{ quote .Values.nodeRules.namespace }} }
+---
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -20,7 +62,7 @@ spec:
       labels: *labels
     spec:
       hostNetwork: true
-      automountServiceAccountToken: false
+      serviceAccountName: {{ $account }}
       enableServiceLinks: false
       priorityClassName: system-node-critical
       tolerations: [{operator: Exists}]
@@ -29,14 +71,17 @@ spec:
       containers:
       - name: rules
         {{- include "gridwire.image" . | nindent 8 }}
-        # It loads the rules, and removes the bridges of wires that have no ports.
         command: [python, -m, gridwire.node]
+        args:
+        - --port={{ .Values.vxlanPort | default 8479 }}
+        - --mtu={{ .Values.vxlanMtu | default 1450 }}
         env:
-        - name: RULES
-          value: {{ .Files.Get "files/node.nft" | toJson }}
+        - name: NODE_NAME
+          valueFrom:
+            fieldRef: {fieldPath: spec.nodeName}
         resources:
-          requests: {cpu: 10m, memory: 48Mi}
-          limits: {memory: 128Mi}
+          requests: {cpu: 10m, memory: 96Mi}
+          limits: {memory: 256Mi}
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           runAsUser: 0

@@ -218,7 +218,7 @@ def crd_files() -> dict[str, str]:
         *map(definition, RESOURCES),
         _agents_definition(wires.TUNNEL, wires.TunnelSpec, {"Bridge": ".spec.bridge"}),
         _agents_definition(
-            wires.WIRE_NODE, wires.WireNodeSpec, {"Address": ".spec.address", "Unreached": ".spec.unreached"}
+            wires.WIRE_NODE, wires.WireNodeSpec, {"Address": ".spec.address", "Unheard": ".spec.unheard"}
         ),
     ]
     return {f"{each['metadata']['name']}.yaml": _HEADER + dump_documents([each]) for each in definitions}

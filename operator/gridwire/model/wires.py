@@ -64,12 +64,12 @@ class WireNodeSpec(Message):
     port: int
     """The UDP port of its tunnels."""
     mtu: int = 0
-    """The largest MTU of a wire that fits the node's own link."""
-    reached: list[str] = []
-    """Nodes that answered a probe as large as a wire's largest frame."""
-    too_small: list[str] = []
-    """Nodes that answered only a small probe."""
-    unreached: list[str] = []
-    """Nodes that answered no probe."""
+    """The largest MTU of a wire that fits the node's own link. It is 0 while there is no other node."""
+    heard: list[str] = []
+    """Nodes from which a probe as large as a wire's largest frame arrives."""
+    heard_small: list[str] = []
+    """Nodes from which only a small probe arrives."""
+    unheard: list[str] = []
+    """Nodes from which no probe arrives."""
     drops_bridged: bool = False
     """The node's firewall sees bridged frames, and its FORWARD chain drops them."""

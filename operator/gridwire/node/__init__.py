@@ -1,1 +1,1 @@
-"""What the chart's DaemonSet runs on each node."""
+"""The node agent, which the chart's DaemonSet runs. It joins wires across nodes, and keeps their ports apart."""

@@ -1,39 +1,72 @@
 """The DaemonSet's command. It is no verb of `gridwire`, as it changes the network of the machine it runs on."""
 
-import contextlib
+import asyncio
+import errno
 import logging
+import os
 import signal
-import subprocess
-import sys
+import socket
 import time
+from pathlib import Path
 
 import click
-from pyroute2 import IPRoute, NetlinkDumpInterrupted
 
-from gridwire.node import bridges
+from gridwire.errors import GridwireError
+from gridwire.kube.client import Client
+from gridwire.kube.credentials import Credentials
+from gridwire.model.settings import Settings
+from gridwire.model.wires import VXLAN_PORT
+from gridwire.node import agent
 
 
-@click.command()
-@click.option("--rules", envvar="RULES", required=True, help="The text of the nftables ruleset.")
+@click.command(context_settings={"show_default": True})
+@click.option("--node", envvar="NODE_NAME", required=True, help="The name of this node.")
+@click.option(
+    "--kubeconfig",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Credentials to use instead of the pod's service account. $KUBECONFIG is never read.",
+)
+@click.option("--port", type=click.IntRange(1024, 65535), default=VXLAN_PORT, help="The tunnels' UDP port.")
+@click.option(
+    "--mtu", type=click.IntRange(576, 65000), default=Settings().vxlan_mtu, help="The MTU to probe."
+)
 @click.option(
     "--interval", type=click.FloatRange(0, min_open=True), default=10, help="Seconds between sweeps."
 )
-def command(rules: str, interval: float) -> None:
-    """Keep the node's ruleset loaded, and remove the bridges of wires that have no ports."""
+def command(node: str, kubeconfig: Path | None, port: int, mtu: int, interval: float) -> None:
+    """Join wires across nodes, keep their ports apart, and remove the bridges that nothing uses."""
     logging.basicConfig(format="%(message)s")
-    bridges.log.setLevel(logging.INFO)
-    # A container's first process ignores a signal that it has no handler for.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    before: set[bridges.Bridge] = set()
+    logging.getLogger(__package__).setLevel(logging.INFO)
+    # A container's first process ignores a signal that it has no handler for. There is nothing to undo.
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+
+    async def run() -> None:
+        credentials = Credentials.from_kubeconfig(kubeconfig) if kubeconfig else Credentials.in_cluster()
+        async with Client(credentials) as kube:
+            await agent.run(kube, agent.Options(node, port, mtu, interval))
+
+    with _turn():
+        try:
+            asyncio.run(run())
+        except GridwireError as error:
+            raise click.ClickException(str(error)) from error
+
+
+def _turn() -> socket.socket:
+    """One agent serves every release. The name of an abstract socket belongs to one process in the node's network."""
+    lock, has_waited = socket.socket(socket.AF_UNIX), False
     while True:
-        # Loading is atomic. It repeats because a reload of the node's own firewall may flush every table.
-        subprocess.run(["nft", "--file", "-"], input=rules, text=True, check=True)
-        # The kernel spoils a listing of links when a pod comes or goes during it. The next sweep starts afresh.
-        with contextlib.suppress(NetlinkDumpInterrupted), IPRoute(groups=0) as netlink:
-            now = bridges.wire_bridges(netlink)
-            bridges.sweep(netlink, now, before)
-            before = now
-        time.sleep(interval)
+        try:
+            lock.bind("\0gridwire-node")
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise
+        else:
+            return lock
+        if not has_waited:
+            agent.log.info("standing by, as another agent serves this node")
+        has_waited = True
+        time.sleep(1)
 
 
 command(prog_name="python -m gridwire.node")
