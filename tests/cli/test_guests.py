@@ -173,7 +173,10 @@ def test_the_cluster_conforms_and_is_left_as_it_was(guest_namespace):
     build_images(catalog_recipes("linux"))
     findings = Gridwire(guest_namespace).json("conformance")["findings"]
     checks = ["boot", "wires", "clones", "isolation", "management", "properties", "restart"]
-    assert [(each["check"], each["result"]) for each in findings] == [(check, "ok") for check in checks]
+    assert [(each["check"], each["result"]) for each in findings] == [
+        *((check, "ok") for check in checks),
+        ("migration", "warning"),
+    ]
     kinds = ("vm", "vmi", "dv", "pvc", "configmap", "secret", "nad", "networkpolicy")
     guest_namespace.wait(
         lambda: not any(guest_namespace.list(kind, "gridwire.io/application") for kind in kinds), "all to go"

@@ -204,6 +204,7 @@ class LastStatus(NamedTuple):
     """The operator that wrote it stores revisions."""
     pending: frozenset[str]
     standbys: frozenset[str]
+    ready: frozenset[str]
 
 
 @dataclass(frozen=True, slots=True)

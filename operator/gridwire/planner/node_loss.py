@@ -4,8 +4,9 @@ Its guests may still be writing, so none boots again until the node is back, is 
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from gridwire.planner.actions import Event
 from gridwire.planner.boot_checks import claims_of
@@ -19,12 +20,15 @@ _BOOT_SECONDS = 60
 """A guest that is not ready this soon after its boot gives no cause to look at its node."""
 _RECOVERY_SECONDS = 60
 """A node that is back gets this long to report on its guests."""
+_CLAIM = "claim/"
+
+_State = Literal["sound", "recovering", "lost", "fenced"]
 
 
 @dataclass(slots=True)
 class Losses:
     nodes: dict[str, str] = field(default_factory=dict)
-    """By instance, for the ledger: deleting a pod by force removes the instance's record, and not its guest."""
+    """By instance and by claim, for the ledger: deleting a pod by force removes the instance's record, and not its guest."""
     held: dict[View, Reason] = field(default_factory=dict)
     """Their guests may still run. They are left alone, and no other is started."""
     ended: dict[View, Reason] = field(default_factory=dict)
@@ -38,16 +42,26 @@ class Losses:
     def __contains__(self, view: View) -> bool:
         return view in self.held or view in self.ended
 
+    def writers(self) -> Iterator[tuple[str, dict[str, bool]]]:
+        """The guests that may still run, each in words and with a claim that it has."""
+        for key, node in self.nodes.items():
+            if key.startswith(_CLAIM):
+                yield f"a guest on the lost node {node}", {key.removeprefix(_CLAIM): True}
+
 
 def find(facts: Facts, views: Sequence[View], known: Mapping[str, str], surroundings: Surroundings) -> Losses:
     losses = Losses()
+    for key, node in known.items():
+        # An edit may give the claim to another instance, or remove the instance and bring it back.
+        if _state(node, True, facts.now, surroundings, losses) == "lost":
+            losses.nodes[key] = node
     for view in views:
-        vmi = view.vmi
-        if vmi and vmi.node:
-            if known.get(view.name) == vmi.node or _is_suspect(vmi, facts.now, losses):
-                _judge(view, vmi.node, view.name in known, facts, surroundings, losses)
-        elif view.name in known:
-            _judge(view, known[view.name], True, facts, surroundings, losses)
+        vmi, node = view.vmi, known.get(view.name, "")
+        if vmi and vmi.node and vmi.node != node:
+            losses.nodes.pop(view.name, None)
+            node = vmi.node if _is_suspect(vmi, facts, losses) else ""
+        if node:
+            _note(view, node, _state(node, view.name in known, facts.now, surroundings, losses), losses)
     new = [view for view in views if view in losses and view.wanted and view.name not in known]
     for node in sorted({losses.nodes[view.name] for view in new}):
         names = [view.name for view in new if losses.nodes[view.name] == node]
@@ -56,38 +70,43 @@ def find(facts: Facts, views: Sequence[View], known: Mapping[str, str], surround
     return losses
 
 
-def _is_suspect(vmi: Vmi, now: float, losses: Losses) -> bool:
+def _is_suspect(vmi: Vmi, facts: Facts, losses: Losses) -> bool:
     """Kubernetes marks the pods of a silent node not ready, so no other node needs reading."""
     if vmi.phase == "terminating":
-        return vmi.is_overdue(now)
+        return vmi.is_overdue(facts.now)
     if vmi.probe.passes:
         return False
-    if vmi.probe.since > vmi.running_since or now >= vmi.running_since + _BOOT_SECONDS:
+    has_served = vmi.probe.since > vmi.running_since or (
+        vmi.instance in facts.last_status.ready and not vmi.report
+    )
+    if has_served or facts.now >= vmi.running_since + _BOOT_SECONDS:
         return True
     losses.deadlines.append(vmi.running_since + _BOOT_SECONDS)
     return False
 
 
-def _judge(
-    view: View, name: str, was_lost: bool, facts: Facts, surroundings: Surroundings, losses: Losses
-) -> None:
+def _state(name: str, was_lost: bool, now: float, surroundings: Surroundings, losses: Losses) -> _State:
     try:
         found = surroundings.nodes(name)
     except Unreadable:
-        if was_lost:
-            losses.nodes[view.name], losses.held[view] = name, Reason(Cause.NODE_LOST, name)
-        return
+        return "lost" if was_lost else "sound"
     if found is None:
-        return
-    node = found[0] if found else None
-    if node and node.is_alive:
-        if facts.now < node.alive_since + _RECOVERY_SECONDS:
-            losses.recovering.add(view)
-            losses.deadlines.append(node.alive_since + _RECOVERY_SECONDS)
-    elif node and not node.is_out_of_service:
-        losses.nodes[view.name], losses.held[view] = name, Reason(Cause.NODE_LOST, name)
-    elif view.vmi:
-        losses.nodes[view.name], losses.ended[view] = name, Reason(Cause.NODE_FENCED, name)
+        return "sound"
+    if not found or not found[0].is_alive:
+        return "lost" if found and not found[0].is_out_of_service else "fenced"
+    losses.deadlines.append(recovered := found[0].alive_since + _RECOVERY_SECONDS)
+    return "recovering" if now < recovered else "sound"
+
+
+def _note(view: View, node: str, state: _State, losses: Losses) -> None:
+    if state == "recovering":
+        losses.recovering.add(view)
+    elif state == "lost":
+        losses.nodes[view.name], losses.held[view] = node, Reason(Cause.NODE_LOST, node)
+        written = (claim for claim, writes in view.vmi.booted.claims.items() if writes) if view.vmi else ()
+        losses.nodes |= {f"{_CLAIM}{claim}": node for claim in written}
+    elif state == "fenced" and view.vmi:
+        losses.nodes[view.name], losses.ended[view] = node, Reason(Cause.NODE_FENCED, node)
 
 
 def _take_over(new: Sequence[View], views: Sequence[View], losses: Losses) -> None:

@@ -72,6 +72,7 @@ def _last_status(status: Object) -> LastStatus:
         has_revisions="activeRevision" in status,
         pending=frozenset(each["name"] for each in instances if "pending" in each),
         standbys=frozenset(each["name"] for each in instances if each["state"] == "Standby"),
+        ready=frozenset(each["name"] for each in instances if each["state"] == "Ready"),
     )
 
 

@@ -17,12 +17,18 @@ if TYPE_CHECKING:
 @click.option(
     "--wires", type=click.Choice(BACKENDS), help="The backend to check; by default, the operator's."
 )
+@click.option(
+    "--drain", "node", metavar="NODE", help="Say instead what a drain would do to every Application."
+)
 @format_option
 @on_cluster
-async def command(kube: "Client", namespace: str, wires: Backend | None, output: str | None) -> int:
+async def command(
+    kube: "Client", namespace: str, wires: Backend | None, node: str | None, output: str | None
+) -> int:
     from gridwire.manage.diagnosis.doctor import examine
+    from gridwire.manage.diagnosis.drain import foresee
 
-    findings = await examine(kube, wires)
+    findings = await (examine(kube, wires) if node is None else foresee(kube, node))
     if output:
         echo_data({"findings": findings}, output)
     else:

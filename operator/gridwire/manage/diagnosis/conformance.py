@@ -9,6 +9,7 @@ from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
 from gridwire.manage.applications import requests
 from gridwire.manage.diagnosis.findings import Finding
+from gridwire.manage.diagnosis.migration import check_migration
 from gridwire.manage.guests import temporary
 from gridwire.manage.guests.ssh import Shell
 from gridwire.manage.guests.temporary import temporary_application
@@ -72,6 +73,8 @@ async def check_conformance(
                     if holds
                     else Finding(step, "failed", f"not so: {promise}", fix)
                 )
+            step = "migration"
+            yield await check_migration(job, await job.shell("left"))
         except GridwireError as error:
             yield Finding(step, "failed", str(error), "Run `gridwire doctor`.")
 
