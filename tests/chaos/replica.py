@@ -11,8 +11,8 @@ from tests.support import sandboxes
 
 
 @contextlib.contextmanager
-def sandbox_without_operator(directory):
-    with sandboxes.running(directory, operator=False) as cluster:
+def sandbox_without_operator(directory, **options):
+    with sandboxes.running(directory, operator=False, **options) as cluster:
         bootstrap.install_operator_account(cluster.api, cluster)
         yield cluster
 

@@ -29,6 +29,7 @@ class Member:
     volume: str | None = None
     server: str | None = None
     is_renamed: bool = False
+    on_drain: str | None = None
 
 
 @dataclass
@@ -129,6 +130,7 @@ class Design:
             "resources": {"memory": f"{member.memory}Mi"},
             "properties": {"mark": member.mark, "api": {"secretKeyRef": {"name": "keys", "key": "api"}}},
             **({"volumes": {"data": member.volume}} if member.volume else {}),
+            **({"onDrain": member.on_drain} if member.on_drain else {}),
             **({"formerName": first} if member.is_renamed else {}),
         }
 
