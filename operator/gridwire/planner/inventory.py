@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gridwire.compiler.names import Names
-from gridwire.manifests.machines import HALTED
+from gridwire.manifests.machines import HALTED, HELD
 from gridwire.manifests.metadata import made_as
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Kind, Object
@@ -65,6 +65,8 @@ def is_active(user: Object) -> bool:
     """Whether a VirtualMachine, its instance or a pod has its disks, or is about to."""
     if "template" in user["spec"]:
         strategy = user["spec"].get("runStrategy") or ("Always" if user["spec"].get("running") else HALTED)
+        if strategy == HELD and annotation(user, labels.MADE_AS):
+            return True  # Its guest may still run on a lost node.
         # Under the other strategies, a VirtualMachine that has no instance waits to be asked.
         return strategy in ("Always", "RerunOnFailure")
     return user.get("status", {}).get("phase") not in ("Succeeded", "Failed")
