@@ -99,9 +99,8 @@ def test_a_leaving_replica_stays_until_the_balancer_has_dropped_it():
     world.says = lambda instance: {"revision": old} if instance == "lb.0" else {"metrics": {"cpu": 0}}
     world.run(600)
     assert webs(world) == 2
-    assert {"name": "web.1", "state": "Ready", "pending": "removal; waits for lb.0"} in world.plan.status[
-        "instances"
-    ]
+    leaving = next(each for each in world.plan.status["instances"] if each["name"] == "web.1")
+    assert (leaving["state"], leaving["pending"]) == ("Ready", "removal; waits for lb.0")
     load(world, 0)
     world.run(10)
     assert webs(world) == 1
