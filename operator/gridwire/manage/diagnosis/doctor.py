@@ -12,6 +12,7 @@ from gridwire.compiler.sources import SYSTEM_CATALOG
 from gridwire.kube.client import LEASE, Client
 from gridwire.kube.errors import ApiError, Forbidden, KubeError, NotFound, Unavailable
 from gridwire.kube.published import read_settings
+from gridwire.manage.diagnosis import wires as wire_checks
 from gridwire.manage.diagnosis.findings import Finding
 from gridwire.model import kinds
 from gridwire.model.kinds import Kind, Object
@@ -32,8 +33,7 @@ _DEFAULT_VM_STORAGE = "storageclass.kubevirt.io/is-default-virt-class"
 _CLOCK_SKEW_SECONDS = 60
 _PROVE = "`gridwire conformance` tests it."
 
-_Findings = AsyncIterator[tuple[Literal["ok", "warning", "unknown", "failed"], str, str]]
-"""Each is a result, its detail and its fix."""
+_Findings = AsyncIterator[wire_checks.Outcome]
 
 
 async def examine(kube: Client, wires: Backend | None = None) -> list[Finding]:
@@ -202,19 +202,17 @@ class _Doctor:
             yield "failed", "the cluster serves no NetworkAttachmentDefinitions", "Install Multus."
         elif daemons := await self._daemons("multus"):
             yield _health(daemons[0])
+            yield await wire_checks.namespace_isolation(self._kube, daemons[0])
         else:
             yield "unknown", "its definition is served, but no DaemonSet is named after it", _PROVE
 
     async def wires(self) -> _Findings:
         if self._wires != "ovn":
-            if daemons := await self._daemons("-node-rules$"):
-                yield _health(daemons[0])
-            else:
-                detail = "no DaemonSet loads the node rules, which keep guests on bridges from their node"
-                yield "warning", detail, "Install the gridwire chart with wires=bridge."
+            async for outcome in self._agents():
+                yield outcome
             yield (
                 "unknown",
-                "each node needs the bridge and bandwidth CNI plugins, which the API does not show",
+                "each node needs the bridge, static and bandwidth CNI plugins, which the API does not show",
                 _PROVE,
             )
             return
@@ -224,7 +222,7 @@ class _Doctor:
             yield (
                 "failed",
                 "wires=ovn needs OVN-Kubernetes",
-                "Install it with enable-multi-network, or use wires=bridge.",
+                "Install it with enable-multi-network, or use wires=vxlan.",
             )
         if not await self._serves(kinds.WIRE_POLICY):
             yield (
@@ -232,6 +230,22 @@ class _Doctor:
                 "the cluster serves no MultiNetworkPolicies",
                 "Turn on OVN-Kubernetes' enable-multi-networkpolicy.",
             )
+
+    async def _agents(self) -> _Findings:
+        daemons, found = await self._daemons("-node-rules$"), await wire_checks.agents(self._kube)
+        if not (daemons or found):
+            detail = "no node agent runs, which joins wires across nodes and keeps guests from their node"
+            yield "warning", detail, f"Install the gridwire chart with wires={self._wires}."
+            return
+        if daemons:
+            yield _health(daemons[0])
+        nodes = await wire_checks.machine_nodes(self._kube)
+        for outcome in wire_checks.on_each_node(nodes, found):
+            yield outcome
+        if self._wires == "vxlan":
+            mtu = (self._settings if isinstance(self._settings, Settings) else Settings()).vxlan_mtu
+            for outcome in wire_checks.between_nodes(nodes, found, mtu):
+                yield outcome
 
     async def network_policy(self) -> _Findings:
         if daemons := await self._daemons(_POLICY_ENFORCERS):
