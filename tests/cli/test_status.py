@@ -20,6 +20,7 @@ SHOP = [
             "front": {"class": "client", "replicas": 2},
         },
         volumes={"orders": {"size": "2Gi"}},
+        wires="bridge",
         connections=[{"from": "front.out", "to": "back.in"}],
         expose={"www": {"to": "back.in"}},
     ),

@@ -55,7 +55,7 @@ def test_generated_files_are_current():
 
 def test_this_release_restarts_and_renames_nothing():
     """Users' machines reboot when one of these revisions changes, and lose sight of a disk when a name does."""
-    topology = compiled(Tiers())
+    topology = compiled(Tiers(), wires="bridge")
     revisions = {
         name: vm["spec"]["template"]["metadata"]["annotations"][labels.BOOT_REVISION]
         for name, vm in vms(topology).items()
@@ -204,7 +204,7 @@ def test_attributes_reach_the_machine():
     assert (list(web["affinity"]), web["tolerations"]) == (["podAntiAffinity"], [{"key": "k"}])
     assert web["evictionStrategy"] == vmi_spec(topology, "db.0")["evictionStrategy"] == "External"
     assert of_kind(topology, "PodDisruptionBudget")["app-web"]["spec"]["minAvailable"] == 1
-    assert list(vmi_spec(compiled(Tiers()), "web.0")["affinity"]) == ["podAffinity"]
+    assert list(vmi_spec(compiled(Tiers(), wires="bridge"), "web.0")["affinity"]) == ["podAffinity"]
 
 
 def test_each_kind_of_volume():

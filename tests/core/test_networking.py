@@ -286,6 +286,8 @@ def machine_with(model, **more):
         ("e1000", {"wires": "ovn"}, ["link set t-in mtu 1400"]),
         ("rtl8139", {"wires": "ovn", "ovn_mtu": 1342}, ["link set t-in mtu 1342"]),
         ("virtio", {"wires": "ovn"}, []),
+        ("e1000", {"wires": "vxlan", "vxlan_mtu": 8950}, ["link set t-in mtu 8950"]),
+        ("virtio", {"wires": "vxlan"}, []),
         ("e1000", {"wires": "bridge"}, []),
     ],
 )

@@ -64,6 +64,7 @@ def test_a_claim_that_cannot_be_made_is_explained_by_cdi_and_can_be_corrected(ap
 def test_status_says_whether_an_instance_can_migrate(app):
     app.add(appliance("local"), appliance("shared", {"boot": boot(storageClass="sandbox-block")}))
     app.members |= {"local": {"class": "local"}, "shared": {"class": "shared"}}
+    app.spec["wires"] = "bridge"
     said = {
         each["name"]: each.get("notMigratable", each.get("migratable")) for each in app.change()["instances"]
     }

@@ -1,5 +1,6 @@
 """An Application stays on its wire backend, and moves by one field."""
 
+import itertools
 import json
 
 import pytest
@@ -33,7 +34,7 @@ def forget_revisions(app):
 
 
 @pytest.mark.parametrize("has_revisions", [True, False])
-@pytest.mark.parametrize(("first", "later"), zip(BACKENDS, (*BACKENDS[1:], BACKENDS[0]), strict=True))
+@pytest.mark.parametrize(("first", "later"), [*itertools.pairwise((*BACKENDS, BACKENDS[0]))])
 def test_a_new_default_moves_nothing(default, first, later, has_revisions):
     default(first)
     app = shop()

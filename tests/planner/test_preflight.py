@@ -76,7 +76,7 @@ def test_a_restart_waits_for_room_and_so_do_its_clients(obstruct, reason):
 
 
 def test_another_node_will_do_unless_wires_hold_it():
-    app = Edits({"a": member()})
+    app = Edits({"a": member()}, wires="bridge")
     spare = app.cluster.node | {"metadata": app.cluster.node["metadata"] | {"name": "node-b"}, "spec": {}}
     app.cluster.add(kinds.NODE, spare)
     app.edit(members={"a": member(), "b": member()})

@@ -194,7 +194,7 @@ class Network(Model):
     attachment: DnsLabel | None = None
     """An existing NetworkAttachmentDefinition of this namespace, such as a site VLAN. Not macvlan or ipvlan."""
     dhcp: bool = False
-    """KubeVirt tells each sealed guest its address by DHCP. It needs the bridge backend and a subnet."""
+    """KubeVirt tells each sealed guest its address by DHCP. It needs a subnet, and vxlan or bridge wires."""
     former_name: MemberPath | None = None
     """Its first name or path. Those who join it keep the addresses that they had there."""
     description: Description = ""

@@ -682,7 +682,7 @@ spec:
                         message: must be lower-case letters, digits and -
                     dhcp:
                       default: false
-                      description: KubeVirt tells each sealed guest its address by DHCP. It needs the bridge backend and a subnet.
+                      description: KubeVirt tells each sealed guest its address by DHCP. It needs a subnet, and vxlan or bridge wires.
                       type: boolean
                     formerName:
                       maxLength: 2048

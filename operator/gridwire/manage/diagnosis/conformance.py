@@ -8,6 +8,7 @@ from shlex import quote
 from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
 from gridwire.manage.applications import requests
+from gridwire.manage.diagnosis import wires as wire_checks
 from gridwire.manage.diagnosis.findings import Finding
 from gridwire.manage.diagnosis.migration import check_migration
 from gridwire.manage.guests import temporary
@@ -20,6 +21,7 @@ from gridwire.model.kinds import Object
 _MEMBERS = ("server", "left", "right")
 _PAGE = {"/srv/www/index.html": {"template": "{{ properties.word }}"}}
 _SPARE_PORT = 8080
+_DOWNLOAD_BYTES = 65536
 _MASQUERADE_ROUTER = "10.0.2.1"
 _WIRE_ADDRESS = "ip -4 -o address show dev t-out | awk '{sub(/\\/.*/, \"\", $4); print $4}'"
 
@@ -28,7 +30,7 @@ def _fetch(host: str, seconds: int = 20) -> str:
     return f"timeout {seconds} wget -qO- {quote(f'http://{host}/')} 2>/dev/null || true"
 
 
-def _application(bare: Object, words: dict[str, str]) -> Object:
+def _application(bare: Object, words: dict[str, str], spreads: bool) -> Object:
     page = {"properties": {"word": {}}, "files": _PAGE}
     server = {
         "terminals": {"in": {"direction": "input", "protocol": "http"}},
@@ -39,6 +41,8 @@ def _application(bare: Object, words: dict[str, str]) -> Object:
     client = {"terminals": {"out": {"direction": "output", "protocol": "http"}}}
     members: Object = {name: {"class": name, "properties": {"word": words[name]}} for name in _MEMBERS}
     members["server"]["volumes"] = {"data": "data"}
+    for name in _MEMBERS[1:] if spreads else ():
+        members[name]["failoverGroup"] = "clients"
     return {
         "classes": {name: bare | page | (server if name == "server" else client) for name in _MEMBERS},
         "volumes": {"data": {"size": "128Mi", "disposable": True}},
@@ -51,7 +55,9 @@ async def check_conformance(
     kube: Client, namespace: str, seconds: float, progress: Progress
 ) -> AsyncGenerator[Finding]:
     words = {name: secrets.token_hex(8) for name in _MEMBERS}
-    spec, name = _application(await temporary.bare_class(kube), words), temporary.unique_name("conformance")
+    spreads = await wire_checks.can_cross_nodes(kube)
+    spec = _application(await temporary.bare_class(kube), words, spreads)
+    name = temporary.unique_name("conformance")
     async with temporary_application(kube, namespace, name, spec, seconds, progress) as job:
         step = "boot"
         try:
@@ -60,6 +66,7 @@ async def check_conformance(
             yield Finding(step, "ok", "three guests booted and answer through the API server")
             for check in (
                 trial.wires,
+                *([trial.nodes] if spreads else []),
                 trial.clones,
                 trial.isolation,
                 trial.management,
@@ -98,7 +105,18 @@ class _Trial:
         return (
             set(pages) == {self._words["server"]},
             "both clients reach the server by their output's name",
-            "Check Multus and the wire backend. With bridge, a node's firewall may drop bridged frames.",
+            await wire_checks.advice(self._job.kube),
+        )
+
+    async def nodes(self) -> _Outcome:
+        """The clients are on two nodes, so one is not on the server's. A download fills its frames."""
+        await self._server.run(f"head -c {_DOWNLOAD_BYTES} /dev/zero >/srv/www/large")
+        download = "timeout 60 wget -qO- http://out/large 2>/dev/null | wc -c"
+        sizes = await asyncio.gather(self._left.run(download), self._right.run(download))
+        return (
+            set(sizes) == {str(_DOWNLOAD_BYTES)},
+            "frames that fill the MTU cross from one node to another",
+            await wire_checks.advice(self._job.kube),
         )
 
     async def clones(self) -> _Outcome:
@@ -123,7 +141,7 @@ class _Trial:
         return (
             own == self._words["right"] and seen == self._words["server"],
             "with their own firewalls dropped, two clients of one input cannot reach each other",
-            "With bridge, the node rules' DaemonSet must run. With ovn, MultiNetworkPolicy must be enabled.",
+            "The node agent's DaemonSet must run. With ovn, MultiNetworkPolicy must be enabled.",
         )
 
     async def management(self) -> _Outcome:

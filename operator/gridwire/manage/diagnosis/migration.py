@@ -6,9 +6,9 @@ from gridwire.errors import GridwireError
 from gridwire.kube.errors import Forbidden
 from gridwire.manage.applications import migrating
 from gridwire.manage.diagnosis.findings import Finding
+from gridwire.manage.diagnosis.wires import usable_nodes
 from gridwire.manage.guests.ssh import Shell
 from gridwire.manage.guests.temporary import TemporaryApplication
-from gridwire.model import kinds
 
 _CHECK = "migration"
 _PROMISE = "an instance moves to another node, and keeps a connection on its wire open"
@@ -55,7 +55,6 @@ async def check_migration(job: TemporaryApplication, client: Shell) -> Finding:
 
 async def _has_one_node(job: TemporaryApplication) -> bool:
     try:
-        nodes = await job.kube.list(kinds.NODE, "", labels="kubevirt.io/schedulable=true")
+        return await usable_nodes(job.kube) < 2
     except Forbidden:
         return False
-    return sum(not each.get("spec", {}).get("unschedulable") for each in nodes) < 2

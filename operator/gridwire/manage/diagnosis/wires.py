@@ -1,25 +1,32 @@
 """What the node agents have found out about the network between nodes, and what Multus shows of its settings."""
 
+import contextlib
 import re
 from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Literal
 
 from gridwire.kube.client import Client
-from gridwire.kube.errors import NotFound
+from gridwire.kube.errors import KubeError, NotFound
+from gridwire.kube.published import read_settings
 from gridwire.model import kinds
 from gridwire.model.kinds import Object
-from gridwire.model.wires import WIRE_NODE, WireNodeSpec
+from gridwire.model.wires import VXLAN_PORT, WIRE_NODE, WireNodeSpec
 
 Outcome = tuple[Literal["ok", "warning", "unknown", "failed"], str, str]
 """A result, its detail and its fix."""
 
+_FOR_MACHINES = "kubevirt.io/schedulable=true"
 _MOST_NAMED = 5
 _ISOLATED = re.compile(r'--namespace-isolation(=true)?(\s|$)|"namespaceIsolation"\s*:\s*true')
 
 
 async def machine_nodes(kube: Client) -> set[str]:
-    nodes = await kube.list(kinds.NODE, labels="kubevirt.io/schedulable=true")
-    return {each["metadata"]["name"] for each in nodes}
+    return {each["metadata"]["name"] for each in await kube.list(kinds.NODE, labels=_FOR_MACHINES)}
+
+
+async def usable_nodes(kube: Client) -> int:
+    """How many of those are not cordoned."""
+    return len(await kube.list(kinds.NODE, labels=_FOR_MACHINES, fields="spec.unschedulable=false"))
 
 
 async def agents(kube: Client) -> dict[str, WireNodeSpec]:
@@ -74,6 +81,31 @@ def between_nodes(nodes: Set[str], found: Mapping[str, WireNodeSpec], mtu: int) 
         yield "ok", f"{len(specs)} nodes exchange frames on UDP port {ports}, at an MTU of {mtu}", ""
     elif not blocked:
         yield "unknown", "the agents have not probed each other yet", "Try again in a minute."
+
+
+async def can_cross_nodes(kube: Client) -> bool:
+    """Whether a new Application can have instances on two nodes, as far as the caller may see."""
+    with contextlib.suppress(KubeError):
+        return await usable_nodes(kube) > 1 and (await read_settings(kube)).wires != "bridge"
+    return False
+
+
+async def advice(kube: Client) -> str:
+    """For a wire that carries nothing: what the agents have found, if the caller may see that."""
+    with contextlib.suppress(KubeError):
+        nodes, found, settings = await machine_nodes(kube), await agents(kube), await read_settings(kube)
+        outcomes = (*on_each_node(nodes, found), *between_nodes(nodes, found, settings.vxlan_mtu))
+        faults = [
+            f"{detail[0].upper()}{detail[1:]}. {fix}"
+            for result, detail, fix in outcomes
+            if result == "failed"
+        ]
+        if faults and settings.wires != "ovn":
+            return " ".join(faults)
+    return (
+        f"Check Multus and the MTU. vxlan wires need their UDP port, {VXLAN_PORT} by default, open between nodes. "
+        "A node's firewall may drop bridged frames. `gridwire doctor` tells an administrator more."
+    )
 
 
 async def namespace_isolation(kube: Client, multus: Object) -> Outcome:
