@@ -1,14 +1,18 @@
 """Three hand-written VMs, booted once: a server, and two clients that share its wire."""
 
 import contextlib
+import json
 import subprocess
 import sys
 
 import pytest
 import urllib3
 
+from gridwire.compiler.names import Names
 from gridwire.images.build import build_image
+from gridwire.model.labels import LAUNCHER
 from gridwire.model.recipe import Recipe
+from gridwire.model.wires import NICS
 from gridwire.sandbox.layout import NODE_ADDRESS, OUTSIDE_ADDRESS
 from tests.support import console
 from tests.support.kubevirt import attachment, config_map, data_volume, machine, manifest, mount
@@ -19,8 +23,13 @@ HOSTS = {"server": 1, "left": 2, "right": 3}
 GET = "busybox wget -qO-"
 
 
+def bridge_of(namespace, wire):
+    """The node agent takes only such a bridge for a wire."""
+    return Names(namespace.name, "lab").network(wire)
+
+
 def networks(namespace):
-    bridge = {"type": "bridge", "bridge": f"gw{namespace.name[-6:]}", "macspoofchk": True}
+    bridge = {"type": "bridge", "bridge": bridge_of(namespace, "wire"), "macspoofchk": True}
     shaped = {"type": "bandwidth", "egressRate": 10**8, "egressBurst": 10**6}
     overlay = {
         "type": "ovn-k8s-cni-overlay",
@@ -31,7 +40,7 @@ def networks(namespace):
     return [
         attachment("servers", bridge | {"ipam": lease}),
         attachment("clients", {"plugins": [bridge | {"portIsolation": True}, shaped]}),
-        attachment("unflagged", bridge | {"bridge": f"gwu{namespace.name[-6:]}"}),
+        attachment("unflagged", bridge | {"bridge": bridge_of(namespace, "old")}),
         attachment("overlay", overlay | {"name": namespace.name}),
     ]
 
@@ -41,18 +50,25 @@ def guest(name, *volumes, devices=None, **spec):
     interfaces = [{"name": "pod", "masquerade": {}, "ports": [{"port": 80}]}]
     interfaces += [{"name": wire, "bridge": {}} for wire in wires]
     interfaces[1]["macAddress"] = f"02:00:00:00:01:0{HOSTS[name]}"
-    interfaces[3]["macAddress"] = f"{'02:00' if name == 'server' else '0e:c1'}:00:00:02:0{HOSTS[name]}"
+    interfaces[3]["macAddress"] = f"02:00:00:00:02:0{HOSTS[name]}"
     attached = [{"name": wire, "multus": {"networkName": network}} for wire, network in wires.items()]
     devices = {"interfaces": interfaces, **(devices or {})}
-    return machine(
+    vm = machine(
         name,
         mount(name),
         *volumes,
-        labels={"host": name},
+        labels={"host": name, LAUNCHER: "lab"},
         devices=devices,
         networks=[{"name": "pod", "pod": {}}, *attached],
         **spec,
     )
+    # The node agent learns the clients of the second wire alone, so the first has only the plugin's isolation.
+    roles = {1: "peer", 3: "server" if name == "server" else "client"}
+    nics = [
+        {"wire": interfaces[n]["name"], "mac": interfaces[n]["macAddress"], "role": roles[n]} for n in roles
+    ]
+    vm["spec"]["template"]["metadata"]["annotations"] = {NICS: json.dumps({"nics": nics})}
+    return vm
 
 
 @pytest.fixture(scope="module")
@@ -142,7 +158,7 @@ def test_clients_of_a_wire_reach_its_server_and_neither_each_other_nor_the_node(
     assert lab.shell("server", f"{GET} 198.18.0.3") == "right"
     assert blocked(lab, "left", "198.18.0.3")
     # The node has a way back to this address, so only its ruleset keeps it from answering.
-    route = ["ip", "route", "add", "198.18.0.2", "dev", f"gw{lab.name[-6:]}"]
+    route = ["ip", "route", "add", "198.18.0.2", "dev", bridge_of(lab, "wire")]
     subprocess.run(lab.cluster.in_node(*route), check=True)
     replies = lab.shell("left", f"busybox arping -c1 -w1 -I eth1 {NODE_ADDRESS}", check=False)[1]
     subprocess.run(lab.cluster.in_node("ip", "route", "del", "198.18.0.2"), check=True)

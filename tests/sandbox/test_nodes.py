@@ -19,7 +19,7 @@ OUT_OF_SERVICE = "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     options = {"nodes": 3, "zones": 2, "operator": False}
-    with sandboxes.shared("GRIDWIRE_TEST_NODES_CLUSTER", tmp_path_factory, **options) as cluster:
+    with sandboxes.shared("GRIDWIRE_TEST_NODES", tmp_path_factory, **options) as cluster:
         yield cluster
 
 

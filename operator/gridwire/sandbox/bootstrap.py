@@ -78,15 +78,19 @@ def install_catalogs(api: Api) -> None:
         apply_all(api, _read(paths.CATALOGS / name), name)
 
 
-def install_operator_account(api: Api, layout: Layout) -> None:
-    """Gives the operator exactly the rights that the chart does."""
+def render_chart(layout: Layout, template: str) -> list[Json]:
     command = [str(layout.bin / "helm"), "template", "gridwire", str((paths.CHARTS / "gridwire").resolve())]
-    command += ["--namespace", OPERATOR_NAMESPACE, "--show-only", "templates/rbac.yaml"]
+    command += ["--namespace", OPERATOR_NAMESPACE, "--show-only", f"templates/{template}"]
     command += ["--kubeconfig", str(layout.kubeconfig), "--set-json", f"catalogs={json.dumps(catalogs())}"]
     rendered = subprocess.run(command, capture_output=True, text=True, check=False)
     if rendered.returncode:
-        raise GridwireError(f"cannot render the chart's RBAC: {rendered.stderr}")
-    for body in parse(rendered.stdout):
+        raise GridwireError(f"cannot render the chart's {template}: {rendered.stderr}")
+    return parse(rendered.stdout)
+
+
+def install_operator_account(api: Api, layout: Layout) -> None:
+    """Gives the operator exactly the rights that the chart does."""
+    for body in render_chart(layout, "rbac.yaml"):
         api.apply(body, OPERATOR_NAMESPACE)
     token = account_token(api, OPERATOR_NAMESPACE, "gridwire")
     credentials.write_kubeconfig(layout, layout.operator_kubeconfig, token)

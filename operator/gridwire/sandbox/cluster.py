@@ -13,14 +13,15 @@ from pathlib import Path
 import urllib3
 
 from gridwire.errors import GridwireError
-from gridwire.sandbox import bootstrap, controlplane, credentials, programs
+from gridwire.sandbox import bootstrap, controlplane, credentials, node_agents, programs
 from gridwire.sandbox.api import Api, ApiError
-from gridwire.sandbox.layout import OUTAGES, Layout, Options, Ports
+from gridwire.sandbox.layout import KILLED, OUTAGES, Layout, Options, Ports
 from gridwire.sandbox.processes import Daemon
 
 _SHUTDOWN_SECONDS = 40
 _PUBLISH_SECONDS = 20
 _OUTAGE_SECONDS = 120
+_MOST_NODES_WITH_GUESTS = 16
 
 
 class Sandbox(Layout):
@@ -44,8 +45,8 @@ class Sandbox(Layout):
         """Returns once everything is ready. On a running sandbox, it starts whatever has stopped."""
         if options.guests and options.agent:
             programs.require_guest_programs()
-        if options.guests and options.nodes > 1:
-            raise GridwireError("--nodes: guests run on one node; add --no-guests")
+        if options.guests and options.nodes > _MOST_NODES_WITH_GUESTS:
+            raise GridwireError(f"--nodes: guests run on at most {_MOST_NODES_WITH_GUESTS}; add --no-guests")
         definitions = bootstrap.definitions(options.upstream_crds)
         self._claim_directory()
         with (self.dir / "lock").open("w") as lock:
@@ -72,7 +73,7 @@ class Sandbox(Layout):
             self.operator_replica(pid_file.stem).kill()
         if graceful:
             self.agent.stop(_SHUTDOWN_SECONDS)
-        for daemon in (self.agent, self.controller_manager, self.apiserver):
+        for daemon in (*self._node_agents(), self.agent, self.controller_manager, self.apiserver):
             daemon.kill()
         self.etcd.stop()
 
@@ -85,7 +86,7 @@ class Sandbox(Layout):
         def command() -> list[object]:
             in_pod = self.options.guests and self.options.agent
             return [
-                *(self.in_node("nsenter", f"--net={self.operator_netns}") if in_pod else []),
+                *(self._entering("operator") if in_pod else []),
                 *(sys.executable, "-m", "gridwire.controller"),
                 *("--kubeconfig", kubeconfig or self.operator_kubeconfig),
                 *("--wires", self.options.wires, "--listen", address(), "--identity", name),
@@ -94,16 +95,18 @@ class Sandbox(Layout):
 
         return Daemon(self, name, command, lambda: _answers(f"http://{address()}/readyz"))
 
-    def in_node(self, *command: str) -> list[str]:
-        """The command line that runs a command in the node's namespaces."""
-        if not self.options.guests or self.agent.pid is None:
-            raise GridwireError(f"{self.dir} has no running node with guests")
-        namespaces = ["--user", "--net", "--preserve-credentials"]
-        return ["nsenter", f"--target={self.agent.pid}", *namespaces, *command]
+    def node_agent(self, node: str) -> Daemon:
+        """Gridwire's own, which runs wherever there are guests and the wires are not OVN's."""
+        return node_agents.daemon(self, node, lambda: self._entering(node))
+
+    def in_node(self, *command: str, node: str = "node-1") -> list[str]:
+        """The command line that runs a command in a node's namespaces."""
+        self._check_node(node)
+        return [*self._entering(node), *command]
 
     def outside(self, *command: str) -> list[str]:
         """The same in the sandbox's outside world: one host, which is not part of the cluster."""
-        return self.in_node("nsenter", f"--net={self.outside_netns}", *command)
+        return [*self._entering("outside"), *command]
 
     def set_outage(self, node: str, outage: str = "") -> None:
         """Returns once the Node shows that it is KILLED or CUT_OFF or, with no outage, that it is back."""
@@ -113,10 +116,14 @@ class Sandbox(Layout):
         record = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {node: outage}}
         self.api.apply(record, manager=node)
         deadline = time.monotonic() + _OUTAGE_SECONDS
-        while not self._shows_outage(node, outage):
+        while self.outage(node).read_text() != outage or not self._shows_outage(node, outage):
             if time.monotonic() > deadline:
                 raise GridwireError(f"{node} has not changed after {_OUTAGE_SECONDS} s; see {self.agent.log}")
             time.sleep(0.05)
+        if outage == KILLED:
+            self.node_agent(node).kill()
+        elif not outage and self.node_container.exists():
+            self.node_agent(node).start()
 
     def etcdctl(self, *arguments: str) -> str:
         command = [*controlplane.etcdctl(self), *arguments]
@@ -137,8 +144,17 @@ class Sandbox(Layout):
             f"Service {service} is not published: it needs a selector, an address and a TCP port"
         )
 
+    def _entering(self, netns: str) -> list[str]:
+        if not self.options.guests or self.agent.pid is None:
+            raise GridwireError(f"{self.dir} has no running node with guests")
+        user = ["--user", "--preserve-credentials"]
+        return ["nsenter", f"--target={self.agent.pid}", *user, f"--net={self.netns(netns)}"]
+
+    def _node_agents(self) -> list[Daemon]:
+        return list(map(self.node_agent, self.options.node_names)) if self.node_container.exists() else []
+
     def _check_node(self, node: str) -> None:
-        names = [f"node-{number}" for number in range(1, self.options.nodes + 1)]
+        names = self.options.node_names
         if self.agent.pid is None:
             raise GridwireError(f"{self.dir} has no running nodes")
         if node not in names:
@@ -181,15 +197,26 @@ class Sandbox(Layout):
     def _start_controllers(self, options: Options) -> None:
         # Only now: the garbage collector looks for new kinds just twice a minute.
         self.controller_manager.start()
+        if options.agent and options.guests and self.agent.pid is None:
+            # Their network namespaces were the last agent's.
+            for daemon in (self.operator, *self._node_agents()):
+                daemon.kill()
         if options.agent:
             self.agent.start(wait=False)
         bootstrap.install_catalogs(self.api)
         if options.operator:
             bootstrap.install_operator_account(self.api, self)
+        if options.agent and options.guests and options.wires != "ovn":
+            node_agents.install(self.api, self)
         if options.agent:
             self.agent.wait_ready()
-        if options.operator:
-            self.operator.start()
+        agents = zip(options.node_names, self._node_agents(), strict=False)
+        daemons = [agent for node, agent in agents if self.outage(node).read_text() != KILLED]
+        daemons += [self.operator] if options.operator else []
+        for daemon in daemons:
+            daemon.start(wait=False)
+        for daemon in daemons:
+            daemon.wait_ready()
 
     def _agent_command(self) -> list[object]:
         return [sys.executable, "-m", "gridwire.sandbox.agent", self.dir]

@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Self
 
 from gridwire.errors import GridwireError
+from gridwire.model.settings import Settings
 
 OPERATOR_NAMESPACE = "gridwire-system"
 OPERATOR_USER = f"system:serviceaccount:{OPERATOR_NAMESPACE}:gridwire"
 AGENT_USER = "sandbox:agent"
 NODE_ADDRESS = "10.244.0.1"
+"""Each node's, as its own pods see it."""
 OUTSIDE_ADDRESS = "203.0.113.10"
 OUTSIDE_NAME = "outside.test"
 NODE_NETWORK = ipaddress.IPv4Network("192.168.96.0/21")
@@ -48,10 +50,14 @@ class Options:
     guests: bool = True
     operator: bool = True
     agent: bool = True
-    wires: str = "bridge"
+    wires: str = Settings().wires
     nodes: int = 1
     upstream_crds: str | None = None
     zones: int = 0
+
+    @property
+    def node_names(self) -> list[str]:
+        return [f"node-{number}" for number in range(1, self.nodes + 1)]
 
     @property
     def launcher_pods(self) -> bool:
@@ -86,8 +92,16 @@ class Layout:
         self.agent_kubeconfig = self.pki / "agent.kubeconfig"
         self.audit_log = self.logs / "audit.jsonl"
         self.power_log = self.logs / "power.jsonl"
-        self.operator_netns = self.run / "netns" / "operator"
-        self.outside_netns = self.run / "netns" / "outside"
+        self.node_kubeconfig = self.pki / "node.kubeconfig"
+        self.node_container = self.run / "node-container.json"
+
+    def netns(self, name: str) -> Path:
+        """Of a node, the operator or the outside world."""
+        return self.run / "netns" / name
+
+    def outage(self, node: str) -> Path:
+        """It holds the outage that is in effect."""
+        return self.run / f"{node}.outage"
 
     def published(self, namespace: str, service: str) -> Path:
         return self.dir / "published" / namespace / f"{service}.json"

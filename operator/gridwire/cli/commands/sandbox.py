@@ -5,6 +5,7 @@ import os
 import click
 
 from gridwire.errors import GridwireError
+from gridwire.model.settings import BACKENDS
 from gridwire.sandbox import programs
 from gridwire.sandbox.cluster import Sandbox
 from gridwire.sandbox.layout import CUT_OFF, KILLED, Options
@@ -24,8 +25,10 @@ def command() -> None:
 @click.option("--guests/--no-guests", default=True, help="Boot VMs in QEMU, or only report their states.")
 @click.option("--operator/--no-operator", default=True, help="Run the operator.")
 @click.option("--agent/--no-agent", default=True, help="Run the stand-in for KubeVirt and CDI.")
-@click.option("--wires", type=click.Choice(["bridge", "ovn"]), default="bridge", help="The wire backend.")
-@click.option("--nodes", type=click.IntRange(1, 1000), default=1, help="More than one needs --no-guests.")
+@click.option("--wires", type=click.Choice(BACKENDS), default=Options.wires, help="The wire backend.")
+@click.option(
+    "--nodes", type=click.IntRange(1, 1000), default=1, help="How many nodes; with guests, up to 16."
+)
 @click.option(
     "--zones", type=click.IntRange(0, 1000), default=0, help="Deal the nodes out to this many zones."
 )
@@ -104,9 +107,10 @@ def restore(sandbox: Sandbox, name: str) -> None:
 
 @command.command("exec", context_settings={"allow_interspersed_args": False})
 @_directory
+@click.option("--node", "name", default="node-1", show_default=True, help="The node to run it on.")
 @click.option("--outside", is_flag=True, help="Run it on the host that plays the world outside the cluster.")
 @click.argument("arguments", metavar="COMMAND...", nargs=-1, required=True)
-def exec_(sandbox: Sandbox, outside: bool, arguments: tuple[str, ...]) -> None:
-    """Run a command on the node, where pod and Service addresses are reachable."""
-    line = sandbox.outside(*arguments) if outside else sandbox.in_node(*arguments)
+def exec_(sandbox: Sandbox, name: str, outside: bool, arguments: tuple[str, ...]) -> None:
+    """Run a command on a node, where pod and Service addresses are reachable."""
+    line = sandbox.outside(*arguments) if outside else sandbox.in_node(*arguments, node=name)
     os.execvpe(line[0], line, os.environ | {"PATH": programs.search_path()})

@@ -104,8 +104,6 @@ class Instances:
                 pod = await self._admit(vmi, instance)
             except _Waiting as waiting:
                 return _status(vmi, waiting.phase, *waiting.conditions)
-            if pod.terminating:
-                return _status(vmi, "Failed")
             launcher = self._kubelet.start(pod)
         reachable = self._kubelet.reachable(pod)
         if pod.gone_at and not (reachable and pod.finished):
@@ -156,11 +154,11 @@ class Instances:
         if not (pod := instance.pod):
             pod = instance.pod = self._kubelet.new(vmi)
             instance.pods.append(pod)
+        self._store.queue.depend(pod)
         if fault := _pod_fault(spec) or await self._creation_fault(pod):
             await self._store.warn(vmi, "FailedCreate", f"Error creating pod: {fault}")
             message = f"failed to create virtual machine pod: {fault}"
             raise _Waiting("Pending", objects.condition(vmi, "Synchronized", False, "FailedCreate", message))
-        self._store.queue.depend(pod)
         if any(claim and objects.deleting(claim) for claim in attached.values()):
             self._scheduler.release(pod.placement)
         if not pod.terminating and not self._kubelet.schedule(pod):
@@ -183,7 +181,7 @@ class Instances:
                 await self._store.warn(pod.manifest, "FailedCreatePodSandBox", message)
                 raise _Waiting("Scheduling")
         busy = [await self._busy(claim, pod) for claim in attached.values() if claim]
-        if missing or any(busy) or not self._kubelet.reachable(pod):
+        if missing or any(busy) or not self._kubelet.can_start(pod):
             raise _Waiting("Scheduling")
         return pod
 

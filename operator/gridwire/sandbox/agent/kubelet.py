@@ -114,6 +114,11 @@ class Kubelet:
             self._store.queue.depend(pod.launcher)
         return not pod.node or self.nodes.reachable(pod.node)
 
+    def can_start(self, pod: LauncherPod) -> bool:
+        """Its kubelet knows of it. So does whatever else on that node watches Pods."""
+        body = self._store.get(POD, *objects.address(pod.manifest))
+        return self.reachable(pod) and not pod.terminating and bool(not pod.uid or dig(body, "spec.nodeName"))
+
     def start(self, pod: LauncherPod, source: Launcher | None = None) -> Launcher:
         pod.launcher = self._launch(Launch(pod.vmi, pod.node, source))
         self._wake(pod)

@@ -17,7 +17,7 @@ from gridwire.model import kinds
 from gridwire.sandbox import credentials
 from gridwire.sandbox.agent import admission, evictions, inventory, objects, relay, subresources
 from gridwire.sandbox.agent.disks import Disks, NoDisks
-from gridwire.sandbox.agent.guests import node
+from gridwire.sandbox.agent.guests import infrastructure
 from gridwire.sandbox.agent.guests.guest import Guest
 from gridwire.sandbox.agent.guests.host import Host
 from gridwire.sandbox.agent.instances import Instances
@@ -58,11 +58,14 @@ async def run(layout: Layout, host: Host | None) -> None:
         store = Store(kube, (*_KINDS, *_CLUSTER_KINDS, *(_NETWORK_KINDS if host else ())))
         scheduler, disks, virt_api = Scheduler(store), NoDisks(layout.volumes), None
         options, numbers = layout.options, range(1, layout.options.nodes + 1)
-        nodes = Nodes(store, [inventory.node(number, options, layout.ports.agent) for number in numbers])
+        nodes = Nodes(
+            layout, store, [inventory.node(number, options, layout.ports.agent) for number in numbers]
+        )
         launch: Callable[[Launch], Launcher] = functools.partial(Simulated, layout, store, disks)
         if host:
             shutil.rmtree(layout.run / "guests", ignore_errors=True)
-            network, virt_api = await node.start(layout, store, host, cleanup)
+            network, virt_api = await infrastructure.start(layout, store, host, cleanup)
+            nodes.listeners.append(network.set_outage)
             disks = Disks(layout.volumes)
             launch = functools.partial(Guest, layout, store, network, disks)
         kubelet = Kubelet(store, scheduler, nodes, launch, options.launcher_pods)

@@ -161,7 +161,7 @@ class _Attempt:
                 await self._store.queue.until(lambda: target.terminating or self._kubelet.schedule(target))
         except TimeoutError:
             raise GridwireError(f"unschedulable pod {target.name}: {target.unschedulable}") from None
-        await self._store.queue.until(lambda: self._kubelet.reachable(target) and not target.terminating)
+        await self._store.queue.until(lambda: self._kubelet.can_start(target))
         launcher = self._kubelet.start(target, source.launcher)
         await self._enter("Scheduled")
         places = {"sourceNode": source.node, "targetNode": target.node}

@@ -6,7 +6,7 @@ from gridwire.model.kinds import CONFIG_MAP, NODE, Object
 from gridwire.sandbox.agent import objects
 from gridwire.sandbox.agent.objects import dig
 from gridwire.sandbox.agent.store import Store
-from gridwire.sandbox.layout import OUTAGES
+from gridwire.sandbox.layout import OUTAGES, Layout
 
 _OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
 _TAINTS = {"Unknown": "node.kubernetes.io/unreachable", "False": "node.kubernetes.io/not-ready"}
@@ -18,7 +18,8 @@ def _readiness(node: Object | None) -> str:
 
 
 class Nodes:
-    def __init__(self, store: Store, inventory: list[Object]) -> None:
+    def __init__(self, layout: Layout, store: Store, inventory: list[Object]) -> None:
+        self._layout = layout
         self._store = store
         self._inventory = {body["metadata"]["name"]: body for body in inventory}
         self._outages = dict.fromkeys(self._inventory, "")
@@ -33,6 +34,7 @@ class Nodes:
             await self._store.kube.delete(CONFIG_MAP, namespace, name)
         for node in self._inventory:
             await self._register(node)
+            self._layout.outage(node).write_text("")
 
     def reachable(self, name: str) -> bool:
         self._store.queue.depend(("outage", name))
@@ -74,6 +76,7 @@ class Nodes:
         if not outage:
             await self._register(name)
             self._outages[name] = ""
+        self._layout.outage(name).write_text(outage)
         self._store.queue.changed(("outage", name))
 
     async def _taint(self, node: Object) -> None:

@@ -10,9 +10,9 @@ CHUNK = 65536
 _CONNECT_SECONDS = 10
 
 
-def listen(fresh: socket.socket, port: int) -> socket.socket:
+def listen(fresh: socket.socket, port: int, address: str = "127.0.0.1") -> socket.socket:
     fresh.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    fresh.bind(("127.0.0.1", port))
+    fresh.bind((address, port))
     fresh.listen(512)
     return fresh
 

@@ -9,7 +9,7 @@ from aiohttp.typedefs import Handler
 from gridwire.model.kinds import MIGRATION, SERVICE, VM, VMI, Kind, Object
 from gridwire.sandbox.agent import machines, migrations, objects, pods, relay
 from gridwire.sandbox.agent.guests.guest import Guest
-from gridwire.sandbox.agent.guests.network import Pod
+from gridwire.sandbox.agent.guests.node import Pod
 from gridwire.sandbox.agent.instances import Instances
 from gridwire.sandbox.agent.kubelet import Kubelet
 from gridwire.sandbox.agent.store import Store

@@ -5,6 +5,7 @@ import contextlib
 import dataclasses
 import ipaddress
 import secrets
+from collections.abc import Mapping
 from pathlib import Path
 
 from gridwire.errors import GridwireError
@@ -12,7 +13,7 @@ from gridwire.model.kinds import ATTACHMENT, WIRE_POLICY, Object
 from gridwire.sandbox.agent import objects
 from gridwire.sandbox.agent.guests import cni, rulesets
 from gridwire.sandbox.agent.guests.datagrams import Lease
-from gridwire.sandbox.agent.guests.network import POD_NETWORK, Pod, PodNetwork
+from gridwire.sandbox.agent.guests.node import POD_NETWORK, Pod
 from gridwire.sandbox.agent.objects import dig
 from gridwire.sandbox.agent.store import Store
 from gridwire.sandbox.layout import NODE_ADDRESS
@@ -50,18 +51,16 @@ def _random_mac() -> str:
 
 
 class Bindings:
-    def __init__(
-        self, store: Store, network: PodNetwork, pod: Pod, vmi: Object, cleanup: contextlib.AsyncExitStack
-    ) -> None:
+    def __init__(self, store: Store, pod: Pod, vmi: Object, cleanup: contextlib.AsyncExitStack) -> None:
         self._store = store
-        self._network = network
         self._pod = pod
         self._vmi = vmi
         self._cleanup = cleanup
         self._policed: list[tuple[Nic, str]] = []
         self._enforcing = asyncio.Lock()
 
-    async def connect(self) -> list[Nic]:
+    async def connect(self, macs: Mapping[str, str]) -> list[Nic]:
+        """A guest that migrates here keeps its `macs`."""
         spec = self._vmi["spec"]
         interfaces = dig(spec, "domain.devices.interfaces", [])
         networks = {network["name"]: network for network in dig(spec, "networks", [])}
@@ -69,14 +68,15 @@ class Bindings:
             interfaces, networks = [{"name": "default", "bridge": {}}], {"default": {"pod": {}}}
         nics = []
         for index, interface in enumerate(interfaces):
-            mac = interface.get("macAddress", _random_mac()).lower().replace("-", ":")
+            mac = interface.get("macAddress") or macs.get(interface["name"]) or _random_mac()
+            mac = mac.lower().replace("-", ":")
             nics.append(nic := Nic(interface["name"], index, mac, interface.get("model", "virtio")))
             if reference := dig(networks[nic.name], "multus.networkName"):
                 await self._wire(nic, *objects.qualified(reference, self._pod.namespace))
             elif "masquerade" in interface:
                 await self._masquerade(nic, dig(interface, "ports", []))
             else:
-                self._network.node.set(f"ipv4/conf/{self._pod.link}/proxy_arp", 1)
+                self._pod.node.set(f"ipv4/conf/{self._pod.link}/proxy_arp", 1)
                 address = ipaddress.IPv4Interface((self._pod.ip, POD_NETWORK.prefixlen))
                 await self._bridge(nic, "eth0", cni.Attachment(address=address, router=NODE_ADDRESS))
         if self._policed:
@@ -123,8 +123,12 @@ class Bindings:
         await self._tap(
             nic,
             f"address flush dev {device}",
-            f"link set {device} address {_random_mac()} master {nic.bridge} up",
-            f"link set {device} type bridge_slave learning off",
+            # KubeVirt leaves a dummy link with the interface's name and MAC. Not every kernel has those.
+            f"link set {device} down",
+            f"link set {device} name {device}-nic",
+            f"link add name {device} address {nic.mac} type bridge",
+            f"link set {device}-nic address {_random_mac()} master {nic.bridge} up",
+            f"link set {device}-nic type bridge_slave learning off",
             *([f"address add {server}/32 dev {nic.bridge}"] if attachment.address else []),
         )
         if attachment.address:

@@ -12,7 +12,7 @@ from gridwire.errors import GridwireError
 from gridwire.model.kinds import Object
 from gridwire.sandbox import programs
 from gridwire.sandbox.agent import commands, objects
-from gridwire.sandbox.agent.guests.network import Pod
+from gridwire.sandbox.agent.guests.node import Pod
 from gridwire.sandbox.agent.objects import OVN, dig
 
 _PLUGINS = ("bridge", "bandwidth", "tuning")
@@ -57,7 +57,7 @@ def _overlay(chain: list[Object], reference: str) -> Object:
     digest = hashlib.sha256(config["name"].replace("-", ".").replace("/", ".").encode()).hexdigest()
     return {
         "type": "bridge",
-        "bridge": f"gw{digest[:13]}",
+        "bridge": f"ovn{digest[:12]}",
         "mtu": config.get("mtu", 1400),
         "macspoofchk": True,
         OVN: True,
@@ -80,7 +80,9 @@ async def attached(
 
     async def call(verb: str, config: Object) -> str:
         variables = environment | {"CNI_COMMAND": verb}
-        return await commands.run(directory / config["type"], stdin=json.dumps(config), environment=variables)
+        return await commands.run(
+            *pod.node.enter, directory / config["type"], stdin=json.dumps(config), environment=variables
+        )
 
     async def detach(config: Object) -> None:
         with contextlib.suppress(GridwireError):
@@ -95,16 +97,7 @@ async def attached(
             result = json.loads(await call("ADD", config))
             if plugin.get("portIsolation"):
                 # What the bridge plugin does itself from 1.7 on; conda-forge has an older one.
-                await commands.run(
-                    "ip",
-                    "link",
-                    "set",
-                    result["interfaces"][1]["name"],
-                    "type",
-                    "bridge_slave",
-                    "isolated",
-                    "on",
-                )
+                await pod.node.ip(f"link set {result['interfaces'][1]['name']} type bridge_slave isolated on")
         lease = next((each for each in dig(result, "ips", []) if "." in each["address"]), None)
         yield Attachment(
             chain[0].get("mtu") or 1500,

@@ -2,9 +2,10 @@
 
 import asyncio
 import contextlib
-import json
+import dataclasses
 import os
 import shutil
+import signal
 import socket
 from collections.abc import AsyncIterator, Coroutine
 from pathlib import Path
@@ -14,10 +15,11 @@ from gridwire.errors import GridwireError
 from gridwire.model.kinds import Object
 from gridwire.sandbox.agent import objects, relay
 from gridwire.sandbox.agent.disks import Disks
-from gridwire.sandbox.agent.guests import probes, qemu
-from gridwire.sandbox.agent.guests.bindings import Bindings
-from gridwire.sandbox.agent.guests.media import Media
-from gridwire.sandbox.agent.guests.network import Pod, PodNetwork
+from gridwire.sandbox.agent.guests import monitor, probes, qemu
+from gridwire.sandbox.agent.guests.bindings import Bindings, Nic
+from gridwire.sandbox.agent.guests.media import Drive, Media
+from gridwire.sandbox.agent.guests.network import PodNetwork
+from gridwire.sandbox.agent.guests.node import Pod
 from gridwire.sandbox.agent.launcher import Launch, Launcher
 from gridwire.sandbox.agent.objects import dig
 from gridwire.sandbox.agent.store import Store
@@ -34,11 +36,14 @@ class Guest(Launcher):
     ) -> None:
         super().__init__(layout, store, disks, launch)
         self._network = network
-        self._directory = layout.run / "guests" / objects.uid(self.vmi)
+        self._directory = layout.run / "guests" / f"{objects.uid(self.vmi)}.{self.node}"
         self._media = Media(store, disks, self.vmi, self._directory)
         self._cleanup = contextlib.AsyncExitStack()
         self._watching = False
         self._sharers: list[asyncio.subprocess.Process] = []
+        self._drives: list[Drive] = []
+        self._nics: list[Nic] = []
+        self._monitor: monitor.Monitor | None = None
         self.pod: Pod | None = None
         self.console_log = layout.console_log(self.namespace, self.name)
         self.console_offset = self.console_log.stat().st_size if self.console_log.exists() else 0
@@ -54,18 +59,30 @@ class Guest(Launcher):
                 with contextlib.suppress(asyncio.CancelledError):
                     await asyncio.shield(closing)
 
+    def migration_blocker(self) -> str:
+        return "the sandbox's QEMU cannot migrate virtiofs" if self._media.shares else ""
+
     async def transfer(self) -> None:
-        raise GridwireError("guests run on one node")
+        if not isinstance(self.source, Guest) or not self.source._monitor or not self._monitor:
+            raise GridwireError("Live migration failed: QEMU is not running")
+        uri = f"unix:../{self._directory.name}/{qemu.MIGRATION_SOCKET}"
+        await monitor.migrate(self.source._monitor, self._monitor, uri)
 
     def resume(self) -> None:
-        pass
+        if self._monitor:
+            self._monitor.send("cont")
+        self.set_ready("readinessProbe" not in self.vmi["spec"])
 
-    async def console(self) -> relay.Streams:
+    async def connect(self, name: str) -> relay.Streams:
+        """To one of QEMU's sockets."""
         directory = os.open(self._directory, os.O_PATH)
         try:
-            return await asyncio.open_unix_connection(f"/proc/self/fd/{directory}/{qemu.CONSOLE_SOCKET}")
+            return await asyncio.open_unix_connection(f"/proc/self/fd/{directory}/{name}")
         finally:
             os.close(directory)
+
+    async def console(self) -> relay.Streams:
+        return await self.connect(qemu.CONSOLE_SOCKET)
 
     def changed(self) -> None:
         super().changed()
@@ -78,10 +95,15 @@ class Guest(Launcher):
         self._directory.mkdir(parents=True)
         self._cleanup.callback(shutil.rmtree, self._directory)
         self.console_log.parent.mkdir(parents=True, exist_ok=True)
-        self.pod = pod = await enter(self._network.pod(self.namespace, objects.launcher_labels(self.vmi)))
+        labels, source = objects.launcher_labels(self.vmi), self.source
+        self.pod = pod = await enter(self._network.pod(self.node, self.namespace, labels))
         self.ip = pod.ip
-        drives = await self._media.drives()
-        nics = await Bindings(self.store, self._network, pod, self.vmi, self._cleanup).connect()
+        if isinstance(source, Guest):
+            self._drives, self._nics = list(map(self._linked, source._drives)), source._nics
+        else:
+            self._drives = await self._media.drives()
+        macs = {nic.name: nic.mac for nic in self._nics}
+        self._nics = await Bindings(self.store, pod, self.vmi, self._cleanup).connect(macs)
         await self._network.enforce()
         self._media.update_shares()
         for share in self._media.shares.values():
@@ -90,32 +112,46 @@ class Guest(Launcher):
         self._cleanup.callback(ours.close)
         with theirs:
             line = qemu.command(
-                self.vmi, nics, drives, list(self._media.shares), self.console_log, theirs.fileno()
+                self.vmi,
+                self._nics,
+                self._drives,
+                list(self._media.shares),
+                self.console_log,
+                theirs.fileno(),
             )
+            line += qemu.INCOMING if source else ()
             process = await enter(self._child([*pod.netns.enter, *line], theirs))
-        events, monitor = await asyncio.open_unix_connection(sock=ours)
-        self._cleanup.callback(monitor.close)
-        with contextlib.suppress(ConnectionError):
-            monitor.write(b'{"execute": "qmp_capabilities"}\n')
-            async for message in events:
-                self._hear(json.loads(message))
-                if self.phase != "Running" and b'"return"' in message:
-                    self.interfaces = [nic.status() for nic in nics]
-                    self._powered_on(pod, monitor)
+        self._monitor = monitor.Monitor(await asyncio.open_unix_connection(sock=ours), self._hear)
+        self._cleanup.callback(self._monitor.listening.cancel)
+        if "return" in await asyncio.shield(self._monitor.send("qmp_capabilities")):
+            self._started(pod, self._monitor)
+        await self._monitor.listening
         if await process.wait():
             errors = (self._directory / "errors").read_text(errors="replace").strip()[-500:]
             raise GridwireError(f"QEMU ended with status {process.returncode}: {errors}")
+
+    def _linked(self, drive: Drive) -> Drive:
+        """KubeVirt copies a migrating guest's scratch and configuration disks. Here a link will do."""
+        if drive.file.parent.parent != self._directory.parent:
+            return drive
+        (link := self._directory / drive.file.name).hardlink_to(drive.file)
+        return dataclasses.replace(drive, file=link)
 
     def _hear(self, message: Object) -> None:
         if message.get("event") == "VSERPORT_CHANGE":
             self.agent_connected = message["data"]["open"]
             self.changed()
 
-    def _powered_on(self, pod: Pod, monitor: asyncio.StreamWriter) -> None:
-        self.set_running()
+    def _started(self, pod: Pod, qmp: monitor.Monitor) -> None:
+        self.interfaces = [nic.status() for nic in self._nics]
+        if self.source:
+            self.prepared = True
+            self.changed()
+        else:
+            self.set_running()
         self._watching = True
         self.store.queue.add((self._watch, self.namespace, self.name))
-        self._meanwhile(self._press_power_button(monitor))
+        self._meanwhile(self._press_power_button(qmp))
         self._meanwhile(self._probe(pod))
 
     def _meanwhile(self, work: Coroutine[Any, Any, None]) -> None:
@@ -125,21 +161,22 @@ class Guest(Launcher):
         if self._watching:
             self._media.update_shares()
 
-    async def _press_power_button(self, monitor: asyncio.StreamWriter) -> None:
+    async def _press_power_button(self, qmp: monitor.Monitor) -> None:
         await self.stopping.wait()
         # The kubelet ends the pod's virtiofs containers at once, while the guest has its grace period.
         for sharer in self._sharers:
             with contextlib.suppress(ProcessLookupError):
                 sharer.terminate()
-        while not monitor.is_closing():
-            monitor.write(b'{"execute": "system_powerdown"}\n')
+        while True:
+            qmp.send("system_powerdown")
             await asyncio.sleep(_PRESS_SECONDS)
 
     async def _probe(self, pod: Pod) -> None:
+        """A migration's target is a new Pod, whose probe begins anew with its initial delay."""
         if not (probe := dig(self.vmi, "spec.readinessProbe")):
-            self.set_ready(True)
+            self.set_ready(not self.source)
             return
-        async for ready in probes.verdicts(probe, self._network.node, pod.ip, lambda: self.agent_connected):
+        async for ready in probes.verdicts(probe, pod.node, pod.ip, lambda: self.agent_connected):
             self.set_ready(ready)
 
     async def _share(self, share: Path) -> None:
@@ -175,5 +212,5 @@ class Guest(Launcher):
         finally:
             # QEMU flushes its disks on SIGTERM.
             with contextlib.suppress(ProcessLookupError):
-                process.terminate()
+                process.send_signal(signal.SIGKILL if self.killed else signal.SIGTERM)
             await process.wait()

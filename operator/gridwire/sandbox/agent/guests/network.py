@@ -1,54 +1,32 @@
-"""The pod network: a routed veth for each pod, with Services, NetworkPolicies and DNS."""
+"""The pod network across nodes: Services, NetworkPolicies and DNS."""
 
 import asyncio
 import contextlib
-import dataclasses
 import functools
-import ipaddress
-import itertools
 from collections.abc import AsyncIterator
 
-from gridwire import paths
+from gridwire.errors import GridwireError
 from gridwire.kube.client import NAMESPACE
 from gridwire.model.kinds import NETWORK_POLICY, SERVICE
-from gridwire.sandbox.agent import objects, relay
+from gridwire.sandbox.agent import objects
 from gridwire.sandbox.agent.guests import datagrams, rulesets
-from gridwire.sandbox.agent.guests.netns import Netns
-from gridwire.sandbox.agent.guests.rulesets import Endpoint
+from gridwire.sandbox.agent.guests.node import POD_NETWORK, Node, Pod
+from gridwire.sandbox.agent.guests.switch import Switch
 from gridwire.sandbox.agent.store import Store
 from gridwire.sandbox.controlplane import SERVICE_NETWORK
-from gridwire.sandbox.layout import NODE_ADDRESS, OUTSIDE_ADDRESS, OUTSIDE_NAME
-
-POD_NETWORK = ipaddress.IPv4Network("10.244.0.0/16")
-OTHER_NODE_ADDRESS = "10.244.0.2"
-
-
-@dataclasses.dataclass(eq=False)
-class Pod(Endpoint):
-    netns: Netns = dataclasses.field(default_factory=Netns)
-    link: str = ""
-    """The node's end of its veth."""
-
-    async def dial(self, host: str, port: int) -> relay.Streams:
-        return await relay.connect(self.netns.tcp(), host, port)
+from gridwire.sandbox.layout import OUTSIDE_ADDRESS, OUTSIDE_NAME
 
 
 class PodNetwork:
-    def __init__(self, store: Store) -> None:
-        self.node = Netns(new=False)
+    def __init__(self, store: Store, switch: Switch) -> None:
         self._store = store
-        self._pods: list[Pod] = []
-        self._numbers = itertools.cycle(range(10, POD_NETWORK.num_addresses - 1))
+        self._switch = switch
         self._loading = asyncio.Lock()
-        self._loaded = ""
         self._dns: Pod | None = None
 
     async def start(self, cleanup: contextlib.AsyncExitStack) -> None:
-        for setting, value in (("ip_forward", 1), ("conf/all/rp_filter", 1), ("icmp_ratemask", 0)):
-            self.node.set(f"ipv4/{setting}", value)
-        await self.node.ip("link set lo up", f"address add {NODE_ADDRESS}/32 dev lo")
-        await self.node.nft((paths.CHARTS / "gridwire/files/node.nft").read_text())
-        self._dns = await cleanup.enter_async_context(self.pod("kube-system", {"k8s-app": "kube-dns"}))
+        dns = self._switch.control.pod("kube-system", {"k8s-app": "kube-dns"})
+        self._dns = await cleanup.enter_async_context(dns)
         server = self._dns.netns.udp()
         server.bind((self._dns.ip, 53))
         cleanup.enter_context(
@@ -57,76 +35,66 @@ class PodNetwork:
         self._store.queue.add((self._reconcile, "", ""))
 
     @contextlib.asynccontextmanager
-    async def pod(
-        self, namespace: str | None, labels: dict[str, str], address: str = OUTSIDE_ADDRESS
-    ) -> AsyncIterator[Pod]:
-        """With no namespace it is no pod, but a host at that address."""
-        taken = {pod.ip for pod in self._pods}
-        number = next(number for number in self._numbers if str(POD_NETWORK[number]) not in taken)
-        pod = Pod(
-            namespace or "",
-            labels,
-            str(POD_NETWORK[number]) if namespace else address,
-            link=f"pod{number}",
-        )
+    async def pod(self, node: str, namespace: str, labels: dict[str, str]) -> AsyncIterator[Pod]:
+        if node not in self._switch.nodes:
+            raise GridwireError(f"{node} is not one of the sandbox's own nodes, and cannot run guests")
         try:
-            self._pods += [pod] if namespace else []
-            pod.netns.set("ipv6/conf/default/disable_ipv6", 1)
-            pod.netns.set("bridge/bridge-nf-call-iptables", 0)
-            await self.node.ip(
-                f"link add name {pod.link} up type veth peer name eth0 netns {pod.netns.path}",
-                f"route replace {pod.ip}/32 dev {pod.link} src {NODE_ADDRESS}",
-            )
-            await pod.netns.ip(
-                "link set lo up",
-                "link set eth0 up",
-                f"address add {pod.ip}/32 dev eth0",
-                f"route add default via {NODE_ADDRESS} dev eth0 onlink",
-            )
-            yield pod
+            async with self._switch.nodes[node].pod(namespace, labels) as pod:
+                yield pod
         finally:
-            self._pods = [other for other in self._pods if other is not pod]
-            pod.netns.close()
             self.changed()
+
+    async def set_outage(self, node: str, outage: str) -> None:
+        async with self._loading:
+            await self._switch.set_outage(node, outage)
+        await self.enforce()
 
     def changed(self) -> None:
         self._store.queue.changed(self)
 
     async def enforce(self) -> None:
-        """Returns once the rules cover every pod that there is now."""
+        """Returns once the rules cover every pod that there is now. A node that is cut off keeps its old ones."""
         async with self._loading:
-            if (ruleset := self._ruleset()) != self._loaded:
-                await self.node.nft(ruleset)
-                self._loaded = ruleset
+            rules = {node: self._ruleset(node) for node in self._nodes() if node.online}
+            await asyncio.gather(*(node.load(ruleset) for node, ruleset in rules.items()))
 
     async def _reconcile(self, _namespace: str, _name: str) -> None:
         self._store.queue.depend(self)
         await self.enforce()
 
-    def _ruleset(self) -> str:
+    def _nodes(self) -> list[Node]:
+        return [self._switch.control, *self._switch.nodes.values()]
+
+    def _endpoints(self) -> list[Pod]:
+        return [pod for node in self._nodes() if node.online for pod in node.pods]
+
+    def _ruleset(self, node: Node) -> str:
         policies = self._store.all(NETWORK_POLICY)
         namespaces = {each["metadata"]["name"]: objects.labels(each) for each in self._store.all(NAMESPACE)}
-        peers = rulesets.Peers(self._pods, namespaces)
+        peers = rulesets.Peers([pod for each in self._nodes() for pod in each.pods], namespaces)
         ingress, egress = (
             [
                 rule
-                for pod in self._pods
+                for pod in node.pods
                 for rule in rulesets.policy_rules(pod, f'{side} "{pod.link}"', direction, policies, peers)
             ]
             for side, direction in (("oifname", "Ingress"), ("iifname", "Egress"))
         )
+        endpoints = self._endpoints()
         services = [
-            rule for each in self._store.all(SERVICE) for rule in rulesets.service_rules(each, self._pods)
+            rule for each in self._store.all(SERVICE) for rule in rulesets.service_rules(each, endpoints)
         ]
         if self._dns:
             services.append(f"ip daddr {datagrams.DNS_ADDRESS} dnat to {self._dns.ip}")
-        hairpins = [f"ip saddr {pod.ip} ip daddr {pod.ip} masquerade" for pod in self._pods]
+        masquerades = [f"ip saddr {pod.ip} ip daddr {pod.ip} masquerade" for pod in node.pods]
+        # As with most CNIs, what leaves the pod network does so with the node's address.
+        masquerades.append(f'oifname "eth0" ip saddr {node.subnet} ip daddr != {POD_NETWORK} masquerade')
         unserved = f"ip daddr {SERVICE_NETWORK} meta l4proto tcp reject with tcp reset"
         chains = rulesets.filters(ingress, egress)
         chains["to_node"] = ("filter hook input priority 0", chains["egress_policy"][1])
         chains["from_pods"] = ("nat hook prerouting priority -100", services)
         chains["from_node"] = ("nat hook output priority -100", services)
-        chains["hairpin"] = ("nat hook postrouting priority 100", hairpins)
+        chains["masquerades"] = ("nat hook postrouting priority 100", masquerades)
         chains["unserved"] = ("filter hook forward priority -1", [unserved])
         return rulesets.table("sandbox", chains)
 
@@ -138,6 +106,6 @@ class PodNetwork:
                 service = self._store.get(SERVICE, namespace, service_name)
                 address = objects.dig(service, "spec.clusterIP")
                 if service and address == "None":
-                    return [backend.ip for backend in rulesets.backends(service, self._pods)]
+                    return [backend.ip for backend in rulesets.backends(service, self._endpoints())]
                 return [address] if address else []
         return []

@@ -8,7 +8,7 @@ import json
 from gridwire.model.kinds import SERVICE
 from gridwire.sandbox.agent import relay
 from gridwire.sandbox.agent.guests.host import Host
-from gridwire.sandbox.agent.guests.network import Pod
+from gridwire.sandbox.agent.guests.node import Pod
 from gridwire.sandbox.agent.objects import dig
 from gridwire.sandbox.agent.store import Store
 from gridwire.sandbox.layout import Layout, free_port

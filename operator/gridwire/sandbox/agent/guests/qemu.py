@@ -14,6 +14,9 @@ from gridwire.sandbox.agent.guests.media import Drive
 from gridwire.sandbox.agent.objects import MIB, dig
 
 CONSOLE_SOCKET = "console.sock"
+MIGRATION_SOCKET = "migration.sock"
+INCOMING = ("-incoming", f"unix:{MIGRATION_SOCKET}", "-S")
+"""The guest migrates in, and stays paused."""
 _OVMF = Path("/usr/share/OVMF")
 # x86-64-v2 and a source of entropy. Each further feature makes emulation slower.
 _EMULATED_CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand,-svm"
