@@ -11,6 +11,7 @@ from tests.cli.running import Gridwire, appliance, deploy, manifest
 from tests.docs import test_task_pages as pages
 from tests.support import kubevirt, sandboxes
 
+pytestmark = pytest.mark.long
 reader = pages.reader
 
 
