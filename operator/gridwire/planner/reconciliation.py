@@ -25,7 +25,7 @@ from gridwire.planner import (
     writes,
 )
 from gridwire.planner.actions import Action, Name, needing
-from gridwire.planner.boot_checks import BootChecks, claims_of
+from gridwire.planner.boot_checks import BootChecks
 from gridwire.planner.colocation import Colocation
 from gridwire.planner.departures import Departure, after_the_rollout, departures
 from gridwire.planner.desired import Compiled, Records
@@ -71,8 +71,8 @@ def reconcile(
     decisions = slas.decide(views, ledger, facts.now) if can_record else slas.Decisions()
     bound = storage.bind(facts, revisions, active, views, set(ledger.initialised) if past.ledger else None)
     checks = BootChecks(facts, bound, surroundings, topology.settings.wires)
-    for view in losses.held:
-        checks.users.add(view.machine.instance.vm_name, claims_of(view.own or view.machine))
+    for guest, claims in losses.writers():
+        checks.users.add(guest, claims)
 
     proving = set(revisions.rollout.proving)
     flying = rollout.in_flight(views, set(ledger.rolling), proving)
