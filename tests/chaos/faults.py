@@ -9,8 +9,11 @@ import signal
 import threading
 from collections import Counter
 
+import pytest
+
 from gridwire.model import labels
 from gridwire.sandbox.api import ApiError
+from gridwire.sandbox.layout import KILLED
 from tests.chaos.replica import Replica, sandbox_without_operator
 from tests.chaos.world import CHILD_KINDS, World
 from tests.controller import shop
@@ -29,6 +32,8 @@ WEIGHTS = {
     "edit_badly": 6,
     "await_approval": 6,
     "let_a_stranger_in": 4,
+    "drain_node": 6,
+    "lose_node": 4,
 }
 _WRITES_IN = {
     "create": 36,
@@ -41,9 +46,11 @@ _WRITES_IN = {
     "delete": 5,
 }
 _NEED_THE_SHOP = (
+    *("drain_node", "lose_node"),
     *("delete_unwatched", "restore_application", "restore_everything"),
     *("edit_badly", "await_approval", "let_a_stranger_in"),
 )
+_OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
 _BLOCK_STORAGE = {"storageClassName": "sandbox-block", "volumeMode": "Block"}
 _FLAGS = ("--lease-seconds", "2", "--watch-seconds", "20")
 # The order of Velero, which brings the Application back before its disks and machines.
@@ -56,7 +63,7 @@ _RESTORE_ORDER = [
 
 @contextlib.contextmanager
 def chaos(directory, seed):
-    with sandbox_without_operator(directory) as cluster, contextlib.ExitStack() as stack:
+    with sandbox_without_operator(directory, nodes=3) as cluster, contextlib.ExitStack() as stack:
         replicas = [
             stack.enter_context(contextlib.closing(Replica(cluster, name, *_FLAGS)))
             for name in ("operator-a", "operator-b")
@@ -224,6 +231,70 @@ class Chaos:
         self.namespace.delete("vm", "stranger")
         self.world.check()
         getattr(self.world, change)()
+
+    def drain_node(self, change):
+        """The operator dies between the evictions and their end."""
+        node, launchers = self._a_busy_node()
+        self.cluster.kubectl("cordon", node)
+        for instance, pod in launchers.items():
+            self.world.causes[instance] += instance != "front.lb.0"
+            eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}}
+            with pytest.raises(ApiError, match="evacuation"):
+                self.cluster.api.request(
+                    "POST", f"/api/v1/namespaces/{self.namespace}/pods/{pod}/eviction", eviction
+                )
+        self.kill_operator(change)
+        self.namespace.wait(lambda: not self._launchers().get(node), "the node to empty")
+        self.cluster.kubectl("uncordon", node)
+
+    def lose_node(self, change):
+        """Somebody deletes a pod by force while no operator runs, and nothing of that node boots before its fence."""
+        node, launchers = self._a_busy_node()
+        boots = len(shop.boots(self.namespace))
+        self.cluster.set_outage(node, KILLED)
+        lost = (each for each in self.namespace.list("vm") if shop.instance_of(each) in launchers)
+        names = [each["metadata"]["name"] for each in lost]
+        self.namespace.wait(
+            lambda: {self.namespace.get("vm", name)["spec"]["runStrategy"] for name in names} == {"Manual"},
+            "the hold",
+        )
+        self.leader.process.kill()
+        instance, pod = self.random.choice(sorted(launchers.items()))
+        self.namespace.kubectl("delete", "pod", pod, "--force", "--grace-period=0")
+        self.leader.start()
+        self.namespace.wait(
+            lambda: all(
+                each["status"]["phase"] == "Failed"
+                for each in shop.children(self.namespace, "virtualmachineinstances")
+                if shop.instance_of(each) == instance
+            ),
+            "KubeVirt to give the guest up",
+        )
+        shop.wait_phase(self.namespace, "NodeLost")
+        assert not shop.boots(self.namespace)[boots:], "a second writer"
+        self.world.causes.update(launchers.keys())
+        self.cluster.kubectl("taint", "node", node, f"{_OUT_OF_SERVICE}=nodeshutdown:NoExecute")
+        self.namespace.wait(lambda: not self._launchers().get(node), "the node's pods to go")
+        self.world.check()
+        getattr(self.world, change)()
+        self.cluster.set_outage(node)
+        self.cluster.kubectl("taint", "node", node, f"{_OUT_OF_SERVICE}-")
+
+    def _a_busy_node(self):
+        if not self.world.is_running:
+            self.world.power()
+            self.world.check()
+        return self.random.choice(sorted(self._launchers().items()))
+
+    def _launchers(self):
+        """By node, the name of each instance's pod."""
+        found = {}
+        for pod in self.namespace.list("pods", labels.LAUNCHER):
+            if pod.get("status", {}).get("phase") not in ("Succeeded", "Failed"):
+                found.setdefault(pod["spec"].get("nodeName"), {})[shop.instance_of(pod)] = pod["metadata"][
+                    "name"
+                ]
+        return found
 
     def delete_unwatched(self, change):
         self.leader.proxy.go_down()

@@ -23,6 +23,8 @@ SCRIPT = [
     ("mutate_machines", "rollout"),
     ("edit_badly", "restart"),
     ("await_approval", "scale"),
+    ("drain_node", "rollout"),
+    ("lose_node", "scale"),
     ("let_a_stranger_in", "power"),
 ]
 

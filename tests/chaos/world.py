@@ -31,7 +31,10 @@ class World:
         self._edits = 0
         self._title_before = "title-before."
         self._restarted = None
-        namespace.apply(*(obj for name, obj in shop.objects().items() if name != "shop"))
+        objects = shop.objects()
+        # The balancer alone can migrate.
+        objects["balancer"]["spec"]["volumes"]["boot"]["storageClass"] = "sandbox-block"
+        namespace.apply(*(obj for name, obj in objects.items() if name != "shop"))
 
     @property
     def web(self):
@@ -99,6 +102,7 @@ class World:
     def _apply(self):
         application = shop.objects()["shop"]
         application["spec"]["members"]["front"]["properties"]["title"] = self.title
+        application["spec"]["wires"] = "vxlan"
         application["spec"]["state"] = "Running" if self.is_running else "Stopped"
         self.namespace.apply(application)
 

@@ -28,9 +28,10 @@ from gridwire.model import kinds, labels
 from gridwire.model.faults import Invalid
 from gridwire.model.objects import annotation, is_terminating
 from tests.core.memory_cluster import configs_of, disks_of, is_on, is_running, spec_of
+from tests.core.memory_nodes import node_of
 from tests.core.samples import application, compiled
 from tests.core.world import World
-from tests.planner import switching
+from tests.planner import node_events, switching
 from tests.planner.design import CLASSES, NO_SUCH_IMAGE, OUTSIDE_CLAIM, POISON, Design, Member
 
 STEPS_PER_LIFE = 25
@@ -60,6 +61,7 @@ shapes_of_members = changes_to(
     server=firsts | st.none(),
     is_renamed=st.booleans(),
     exists=st.booleans(),
+    on_drain=st.sampled_from(["Block", None]),
 )
 uses_of_volumes = changes_to("members", firsts, volume=volumes | st.none()) | st.tuples(
     st.just("swap"), firsts, firsts, st.none()
@@ -100,13 +102,20 @@ def pick(choices, number):
 class Life(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
+        self.renderer = None
+
+    def set_up(self, wires, access_mode):
         self.design = Design()
         self.earlier, self.environments = [self.design], {}
         self.allowed_marks = self.design.marks()
         self.world = world = World(
-            [*self.design.definitions(), application({}) | {"spec": self.design.spec()}], False
+            [*self.design.definitions(), application({}) | {"spec": self.design.spec() | {"wires": wires}}],
+            False,
         )
         self.cluster, self.objects, self.spec = world.cluster, world.children, world.application["spec"]
+        self.nodes, self.cluster.access_modes = self.cluster.nodes, [access_mode]
+        for name in ("node-b", "node-c"):
+            self.nodes.add(name)
         self.cluster.add_claim(OUTSIDE_CLAIM)
         self.cluster.has_image = lambda url: not url.endswith(NO_SUCH_IMAGE)
         self.cluster.is_healthy = lambda vmi: self.told(vmi).get("mark") != POISON
@@ -171,7 +180,7 @@ class Life(RuleBasedStateMachine):
     def apply(self, design):
         self.design, self.edits = design, self.edits + 1
         self.earlier.append(design)
-        switches = {key: self.spec[key] for key in ("state", "updatePolicy") if key in self.spec}
+        switches = {key: self.spec[key] for key in ("state", "updatePolicy", "wires") if key in self.spec}
         self.spec.clear()
         self.spec |= design.spec() | switches
         self.world.objects[:-1] = design.definitions()
@@ -198,8 +207,13 @@ class Life(RuleBasedStateMachine):
     edit_two_things = editing(st.tuples(changes, changes))
     edit_three_things = editing(st.tuples(changes, changes, changes))
 
-    @initialize(is_manual=st.booleans())
-    def begin(self, is_manual):
+    @initialize(
+        is_manual=st.booleans(),
+        wires=st.sampled_from(["vxlan", "bridge"]),
+        access_mode=st.sampled_from(["ReadWriteOnce", "ReadWriteMany"]),
+    )
+    def begin(self, is_manual, wires, access_mode):
+        self.set_up(wires, access_mode)
         self.set_policy(is_manual, None)
 
     def edit(self, edit, pace):
@@ -469,8 +483,77 @@ class Life(RuleBasedStateMachine):
     @rule(is_cordoned=st.booleans(), pace=paces)
     def cordon(self, is_cordoned, pace):
         self.come_to_rest()
-        self.cluster.node["spec"] = {"unschedulable": True} if is_cordoned else {}
+        for node in self.nodes.by_name.values():
+            node["spec"] = {"unschedulable": True} if is_cordoned else {}
         self.go(pace)
+
+    def has_unaccepted_edits(self):
+        return (
+            self.refused
+            or self.world.status.get("awaitsApproval")
+            or self.world.plan.status["phase"] in ("Invalid", "Waiting", "WriteRefused")
+        )
+
+    def a_busy_node(self, number):
+        self.come_to_rest()
+        busy = {node_of(vmi) for vmi in self.world.running.values()}
+        return pick(busy, number) if busy and not self.cluster.node["spec"] else None
+
+    @rule(number=picks, meanwhile=st.none() | st.tuples(changes), pace=paces, migrations_fail=st.booleans())
+    def drain_a_node(self, number, meanwhile, pace, migrations_fail):
+        if not (node := self.a_busy_node(number)):
+            return
+        was_undisturbed, before = self.is_undisturbed(), self.uids()
+        foreseen = {each["name"]: each.get("onDrain") for each in self.world.status["instances"]}
+        here = node_events.left_on(self.cluster, node)
+        self.nodes.migrations_fail = migrations_fail
+        self.nodes.drain(node)
+        self.go(pace)
+        if meanwhile:
+            self.world.restart_operator()
+            self.edit(meanwhile, 0)
+        self.go()
+        self.world.run(80 * migrations_fail, step=20)
+        left = node_events.left_on(self.cluster, node)
+        for name in () if self.refused else left:
+            said = self.world.instance(name)
+            assert re.search(node_events.EXCUSES, said.get("message", "")), f"Progress: {said}"
+        if was_undisturbed and not (meanwhile or migrations_fail):
+            TALLY["drains"] += 1
+            restarted = {name for name, uid in self.uids().items() if uid != before[name]}
+            assert left == {name for name in here if foreseen[name] == "Block"}, "Status is always true"
+            assert restarted == {name for name in here if foreseen[name] in ("Roll", "Restart")}, "Quiet"
+        self.nodes.migrations_fail = False
+        self.nodes.uncordon(node)
+        self.go()
+
+    @rule(
+        number=picks, meanwhile=st.none() | st.tuples(changes), by_force=st.booleans(), returns=st.booleans()
+    )
+    def lose_a_node(self, number, meanwhile, by_force, returns):
+        if not (node := self.a_busy_node(number)):
+            return
+        was_undisturbed, before = self.is_undisturbed(), self.uids()
+        here = node_events.left_on(self.cluster, node)
+        self.nodes.kill(node)
+        self.go()
+        if is_forced := by_force and self.world.phase == "NodeLost" and not self.refused:
+            self.nodes.delete_by_force(self.cluster.instances(kinds.VMI)[pick(here, number)])
+        if meanwhile:
+            self.world.restart_operator()
+            self.edit(meanwhile, 0)
+        self.world.run(400, step=200)
+        if was_undisturbed and not meanwhile:
+            assert self.world.phase == "NodeLost" and "out-of-service" in self.world.message, "Progress"
+        if not returns:
+            self.nodes.fence(node)
+            self.go()
+        self.nodes.revive(node)
+        self.go()
+        if was_undisturbed and not (meanwhile or is_forced):
+            TALLY["losses"] += 1
+            restarted = {name for name, uid in before.items() if self.uids()[name] != uid}
+            assert restarted == (set() if returns else here), "Quiet"
 
     @rule(number=picks, writes=st.booleans(), pace=paces)
     def a_stranger_comes_or_goes(self, number, writes, pace):
@@ -514,7 +597,8 @@ class Life(RuleBasedStateMachine):
     @rule()
     def put_everything_right(self):
         self.refuse(None, 0)
-        self.cluster.node["spec"] = {}
+        for node in self.nodes.by_name.values():
+            node["spec"] = {}
         if "stranger" in self.objects[kinds.VM]:
             self.cluster.delete(kinds.VM, "stranger", is_checked=False)
         self.spec |= {"state": "Running", "updatePolicy": "Rolling"}
@@ -546,6 +630,7 @@ class Life(RuleBasedStateMachine):
         return users
 
     def check_writers(self):
+        node_events.check_ghosts(self.cluster)
         for claim, users in self.users().items():
             assert len(users) == 1 or not any(users.values()), f"One writer: {sorted(users)} have {claim}"
 
@@ -560,13 +645,19 @@ class Life(RuleBasedStateMachine):
         is_halt = action.kind is kinds.VM and action.body and action.body["spec"]["runStrategy"] == "Halted"
         if not (is_restart or is_halt) or not (vm and vmi and is_on(vm) and self.is_serving(vmi)):
             return
+        if node_events.is_for_a_node(action):
+            if not self.nodes.is_silent(vmi):
+                node_events.check_eviction(self, action, vmi)
+            return
         is_asked = (
             self.spec.get("state") == "Stopped" or annotation(vm, labels.INSTANCE) in self.stopped_instances()
         )
         is_asked = is_asked or switching.is_under_way(self.world)
         if is_halt and (is_asked or is_terminating(self.world.application)):
             return
-        assert not self.cluster.node["spec"], f"Look before stopping: no node can take {action.name}"
+        assert not all(each["spec"] for each in self.nodes.by_name.values()), (
+            f"Look before stopping: no node can take {action.name}"
+        )
         for claim in disks_of(vm) if is_restart else ():
             volume = self.objects[kinds.DATA_VOLUME].get(claim)
             assert claim in self.objects[kinds.CLAIM], f"Look before stopping: there is no claim {claim}"
