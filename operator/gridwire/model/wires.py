@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
-from gridwire.model import labels
+from gridwire.model import labels, limits
 from gridwire.model.base import Model
 from gridwire.model.kinds import Kind
 
@@ -37,7 +37,7 @@ class NicNote(Message):
 
 class Nics(Message):
     tunnel: bool = False
-    nics: list[NicNote]
+    nics: Annotated[list[NicNote], Field(max_length=limits.TERMINALS)]
 
 
 class TunnelEnd(Message):

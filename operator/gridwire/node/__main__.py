@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import logging
 import os
 import signal
@@ -39,6 +40,9 @@ def command(node: str, kubeconfig: Path | None, port: int, mtu: int, interval: f
     logging.getLogger(__package__).setLevel(logging.INFO)
     # A container's first process ignores a signal that it has no handler for. There is nothing to undo.
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+
+    # The messages of pyroute2 are cycles. They are collected sooner once the imports no longer count as old objects.
+    gc.freeze()
 
     async def run() -> None:
         credentials = Credentials.from_kubeconfig(kubeconfig) if kubeconfig else Credentials.in_cluster()

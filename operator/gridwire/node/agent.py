@@ -75,7 +75,7 @@ class Agent:
 
     async def run(self) -> NoReturn:
         async with asyncio.TaskGroup() as tasks:
-            on_node = f"spec.nodeName={self._options.node}"
+            on_node = f"spec.nodeName={self._options.node},status.phase!=Succeeded,status.phase!=Failed"
             tasks.create_task(
                 self._launchers.follow(self._kube, labels.LAUNCHER, on_node, metadata_only=True)
             )

@@ -27,6 +27,7 @@ class Launcher:
     has_tunnels: bool = False
     is_undescribed: bool = False
     """It has wires, and was started by a release that did not say which."""
+    created: str = ""
 
     @classmethod
     def of(cls, pod: Object) -> "Launcher":
@@ -38,7 +39,11 @@ class Launcher:
         except ValidationError:
             return cls({})
         names = Names(metadata["namespace"], metadata["labels"][labels.LAUNCHER])
-        return cls({(names.network(nic.wire), nic.mac): nic for nic in told.nics}, told.tunnel)
+        return cls(
+            {(names.network(nic.wire), nic.mac): nic for nic in told.nics},
+            told.tunnel,
+            created=metadata.get("creationTimestamp", ""),
+        )
 
 
 @dataclass(slots=True)
@@ -70,7 +75,8 @@ def wire_up(
     others: Mapping[str, str],
 ) -> Wiring:
     """`tunnels` goes by bridge, and `others` has the addresses of the other nodes."""
-    wiring, launchers = Wiring(), list(launchers)
+    # An instance's last pod may linger beside its new one, which knows better.
+    wiring, launchers = Wiring(), sorted(launchers, key=lambda each: each.created)
     sets = wiring.elements
     nics = {key: (nic, each.has_tunnels) for each in launchers for key, nic in each.nics.items()}
     expects_undescribed = any(each.is_undescribed for each in launchers)
