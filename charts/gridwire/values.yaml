@@ -9,7 +9,7 @@ image:
 
 # The wire backend of new Applications; the others stay on theirs. vxlan and bridge work on any Multus cluster,
 # but bridge keeps an application on one node. ovn needs OVN-Kubernetes.
-wires: bridge
+wires: vxlan
 # Where the addresses on wires come from. They are never routed.
 wireRange: 198.18.0.0/15
 # The MTU of vxlan wires: that of the nodes' network less 50, or less 70 over IPv6. `gridwire doctor` checks it.

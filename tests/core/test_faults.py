@@ -56,8 +56,6 @@ def test_every_fault_comes_at_once():
         ("web", {"resources": {"cpu": 0.5}}, "put quotes around a fraction"),
         ("web", {"resources": {"cpu": 500}}, "is the m of millicores missing?"),
         ("web", {"nodeSelector": {"a b": "c"}}, "the name must be a label"),
-        ("web", {"failoverGroup": "apart"}, 'failoverGroup: group "apart" needs two nodes'),
-        ("web", {"migratable": True}, "migratable: migration needs two nodes"),
         ("web", {"identity": {"managementMac": "02:00:00:00:00:01"}}, "only a member with one instance"),
         ("web", {"formerName": "db"}, 'formerName: member "db" uses the volumes of that name'),
         ("web", {"requires": ["web"]}, "make it wait for itself"),
@@ -214,3 +212,18 @@ def test_faults_never_show_a_secret():
     tiers.web["files"]["/etc/db"]["template"] = "{{ instance[properties.password] }}"
     (fault,) = faults(tiers)
     assert PASSWORD not in fault
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [
+        ({"failoverGroup": "apart"}, 'failoverGroup: group "apart" needs two nodes'),
+        ({"migratable": True}, "migratable: migration needs two nodes"),
+    ],
+)
+def test_only_bridge_wires_refuse_what_needs_two_nodes(edit, expected):
+    tiers = Tiers()
+    tiers.members["web"] |= edit
+
+    assert expected in str(faults(tiers, wires="bridge"))
+    assert compiled(tiers).settings.wires == "vxlan"

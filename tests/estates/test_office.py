@@ -83,8 +83,8 @@ def test_a_connection_can_choose_one_replica(office):
 def test_status_says_what_each_wire_enforces(office):
     wires = office.get("gwapp", "office")["status"]["wires"]
     assert {each["name"]: each["enforced"] for each in wires} == {
-        "db.in": "bridge: membership, client isolation, MACs, addresses; guests with the kit: ports",
-        "db.mesh": "bridge: membership, MACs; guests: ports",
-        "lan": "bridge: membership",
+        "db.in": "vxlan: membership, client isolation, MACs, addresses; guests with the kit: ports",
+        "db.mesh": "vxlan: membership, MACs, addresses; guests: ports",
+        "lan": "vxlan: membership",
         "site": "up to vlan20",
     }

@@ -13,7 +13,7 @@ BACKENDS: tuple[Backend, ...] = get_args(Backend)
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    wires: Backend = "bridge"
+    wires: Backend = "vxlan"
     """That of new Applications. In a Topology it is the application's own."""
     wire_range: IPv4Network = BENCHMARK_RANGE
     catalogs: tuple[str, ...] = ("system",)
