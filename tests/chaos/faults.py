@@ -34,6 +34,8 @@ WEIGHTS = {
     "let_a_stranger_in": 4,
     "drain_node": 6,
     "lose_node": 4,
+    "interrupt_snapshot": 5,
+    "interrupt_restore": 5,
 }
 _WRITES_IN = {
     "create": 36,
@@ -44,11 +46,13 @@ _WRITES_IN = {
     "scale": 8,
     "power": 8,
     "delete": 5,
+    "snapshot": 7,
+    "restore": 14,
 }
 _NEED_THE_SHOP = (
     *("drain_node", "lose_node"),
     *("delete_unwatched", "restore_application", "restore_everything"),
-    *("edit_badly", "await_approval", "let_a_stranger_in"),
+    *("edit_badly", "await_approval", "let_a_stranger_in", "interrupt_snapshot", "interrupt_restore"),
 )
 _OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
 _BLOCK_STORAGE = {"storageClassName": "sandbox-block", "volumeMode": "Block"}
@@ -296,6 +300,23 @@ class Chaos:
                 ]
         return found
 
+    def interrupt_snapshot(self, change):
+        """It ends Ready and can be cloned, or Failed with nothing left."""
+        self.kill_operator("snapshot")
+        if self.world.snapshot_ends_ready():
+            self.world.clone()
+        self.world.delete_snapshot()
+        getattr(self.world, change)()
+
+    def interrupt_restore(self, change):
+        self.world.snapshot()
+        assert self.world.snapshot_ends_ready()
+        self.kill_operator("restore")
+        self.world.undo_restore()
+        self.world.delete_snapshot()
+        self.world.check()
+        getattr(self.world, change)()
+
     def delete_unwatched(self, change):
         self.leader.proxy.go_down()
         kinds = (
@@ -340,7 +361,7 @@ class Chaos:
             self.leader.start()
         mark = self.cluster.audit_mark()
         for kind, obj in backup:
-            # The sandbox has no snapshots: a DataVolume makes its claim again, and a block claim needs no content.
+            # This backup holds no data: a DataVolume makes its claim again, and a block claim needs no content.
             if kind != "persistentvolumeclaims":
                 self._restore(kind, obj)
             elif "ownerReferences" not in obj["metadata"]:

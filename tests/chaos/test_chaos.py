@@ -16,6 +16,8 @@ SCRIPT = [
     ("kill_operator", "delete"),
     ("inject_errors", "create"),
     ("kill_leader", "scale"),
+    ("interrupt_snapshot", "scale"),
+    ("interrupt_restore", "restart"),
     ("restore_application", "rotate"),
     ("restore_everything", "scale"),
     ("restart_api_server", "rollout"),

@@ -1,11 +1,13 @@
 """A shop that is changed at random, with a record of what must be true of it after each change."""
 
 import base64
+import contextlib
 import json
 import re
 from collections import Counter
 
 from gridwire.model import kinds, labels
+from tests.cli.running import Gridwire, manifest
 from tests.controller import shop
 from tests.support.cluster import condition
 
@@ -98,6 +100,69 @@ class World:
     def delete(self):
         self.exists = False
         self.namespace.delete("gwapp", "shop", self.random.choice(["Background", "Foreground"]))
+
+    def snapshot(self):
+        self.namespace.apply(manifest("ApplicationSnapshot", "then", application="shop"))
+
+    def snapshot_ends_ready(self):
+        def phase():
+            return {"Ready", "Failed"} & {self.namespace.get("gwsnap", "then")["status"]["phase"]}
+
+        if self.namespace.wait(phase, "the snapshot to end") == {"Ready"}:
+            return True
+        self._until_no_part_is_left()
+        return False
+
+    def delete_snapshot(self):
+        self.namespace.delete("gwsnap", "then")
+        self._until_no_part_is_left()
+
+    def _until_no_part_is_left(self):
+        def parts():
+            whole = [self.namespace.list(kind) for kind in ("volumesnapshots", "volumegroupsnapshots")]
+            return any([*whole, self.namespace.list("secrets", labels.SNAPSHOT)])
+
+        self.namespace.wait(lambda: not parts(), "the snapshot's parts to go")
+
+    def clone(self):
+        """In a namespace of its own, where its boots do not count."""
+        with contextlib.closing(self.namespace.cluster.namespace("clone")) as other:
+            Gridwire(self.namespace)(
+                "clone", "shop", "twin", "--snapshot=then", "--to-namespace", other.name, "--wait"
+            )
+
+    def restore(self):
+        self.causes.update(self.instances if self.is_running else ())
+        Gridwire(self.namespace)("restore", "shop", "then", "--yes")
+
+    def undo_restore(self):
+        """Afterwards the shop must be on the very claims that it had."""
+
+        def has_switched():
+            ledger = json.loads(self.namespace.get("configmap", LEDGER)["data"]["ledger.json"])
+            (store,) = (each for each in self.namespace.list("vm") if shop.instance_of(each) == "store.0")
+            replacements = ledger["allocations"].get("replacements", {})
+            return "switch" not in ledger and all(
+                name in str(store["spec"]) for name in replacements.values()
+            )
+
+        self.namespace.wait(has_switched, "the restored claims to be in use")
+        self.causes.update(self.instances if self.is_running else ())
+        gridwire = Gridwire(self.namespace)
+        gridwire("restore", "shop", "--undo", "--yes", "--wait")
+        self.namespace.wait(
+            lambda: (
+                len(
+                    [
+                        each
+                        for each in gridwire.json("volume", "list", "shop")["volumes"]
+                        if each["state"] == "Retained"
+                    ]
+                )
+                == 2
+            )
+        )
+        gridwire("volume", "purge", "shop", "--all", "--yes")
 
     def _apply(self):
         application = shop.objects()["shop"]

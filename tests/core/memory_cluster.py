@@ -192,7 +192,8 @@ class MemoryCluster:
                 inherited = {key: metadata[key] for key in ("name", "namespace", "labels", "annotations")}
                 claim = {
                     "metadata": inherited | {"ownerReferences": [owner]},
-                    "spec": {"accessModes": self.access_modes} | volume["spec"]["storage"],
+                    "spec": {"accessModes": self.access_modes}
+                    | (volume["spec"].get("pvc") or volume["spec"]["storage"]),
                 }
                 self.add(kinds.CLAIM, copied(claim))
                 status = {"phase": "WaitForFirstConsumer"}

@@ -52,7 +52,7 @@ def is_shown(expected, output):
     return any(re.match(rf"{pattern}(?!\S)", " ".join(line.split())) for line in output.splitlines())
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "lifecycle.md", "volumes.md"])
+@pytest.mark.parametrize("page", ["tutorial.md", "lifecycle.md", "volumes.md", "backup.md"])
 def test_the_page_works_as_it_says(page, reader):
     output, compared = "", 0
     for prose, language, body in BLOCK.findall((DOCS / page).read_text()):

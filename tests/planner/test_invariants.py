@@ -125,7 +125,7 @@ class Life(RuleBasedStateMachine):
         self.precious = {self.objects[kinds.CLAIM][OUTSIDE_CLAIM]["metadata"]["uid"]: OUTSIDE_CLAIM}
         self.lost, self.disks, self.identities = set(), {}, {}
         self.refused, self.edits = None, 0
-        self.renderer = None
+        self.renderer = self.taken = None
         self.go()
 
     def teardown(self):
@@ -359,6 +359,41 @@ class Life(RuleBasedStateMachine):
         self.go(pace)
         if self.is_converged():
             assert {each for each, uid in self.uids().items() if uid != before[each]} == users, "Quiet"
+
+    @precondition(lambda self: self.is_undisturbed())
+    @rule()
+    def take_a_snapshot(self):
+        name = f"s{self.world.writes}"
+        self.taken = name, self.design, dict(self.identities), *switching.snapshot(self.world, name)
+
+    @precondition(
+        lambda self: (
+            self.taken and self.is_at_rest and not self.refused and self.spec.get("updatePolicy") != "Manual"
+        )
+    )
+    @rule(is_declared=st.booleans(), pace=paces)
+    def restore(self, is_declared, pace):
+        """Whatever has been edited or broken since. The claims that it replaces stay precious."""
+        name, design, identities, record, volumes = self.taken
+        if is_declared and not (self.is_undisturbed() and design is self.design):
+            return
+        before = set(self.objects[kinds.CLAIM])
+        self.apply(design)
+        if is_declared:
+            self.spec["restore"], pace = {"snapshot": name, "attempt": self.edits}, None
+        else:
+            switching.restore(self.world, record, volumes)
+            self.identities = {
+                key: (identity, self.edits)
+                for key, (identity, _) in identities.items()
+                if key in design.instances().values()
+            }
+        self.disks = {}
+        self.go(pace)
+        if self.is_converged():
+            held = {each.name for each in volumes}
+            claims = {each.name for each in switching.active(self.world).claims if each.volume in held}
+            assert len(claims) == len(held) and not claims & before, "The plan is what happens"
 
     def give_up(self, uid):
         self.precious[uid] = None

@@ -1,6 +1,6 @@
 {{- /* Templates, since Helm never upgrades a chart's crds/ folder. Deleting a CRD would delete every Application. */}}
 {{- if .Values.installCRDs }}
-{{- range $plural := list "applianceclasses" "applications" "assemblies" "wirenodes" "wiretunnels" }}
+{{- range $plural := list "applianceclasses" "applications" "applicationsnapshots" "assemblies" "wirenodes" "wiretunnels" }}
 {{- $path := printf "files/crds/%s.gridwire.io.yaml" $plural }}
 {{- if ne (get ($.Files.Get $path | fromYaml) "kind") "CustomResourceDefinition" }}
 {{- fail (printf "%s is missing from this copy of the chart, or holds no CRD. `make generate` writes it" $path) }}

@@ -42,6 +42,22 @@
 - apiGroups: [kubevirt.io]
   resources: [virtualmachines]
   verbs: [get, list, watch, create, update, delete]
+- apiGroups: [gridwire.io]
+  resources: [applicationsnapshots]
+  verbs: [get, list, watch]
+- apiGroups: [gridwire.io]
+  resources: [applicationsnapshots/status]
+  verbs: [patch]
+- apiGroups: [snapshot.storage.k8s.io]
+  resources: [volumesnapshots]
+  verbs: [get, list, create, delete]
+- apiGroups: [groupsnapshot.storage.k8s.io]
+  resources: [volumegroupsnapshots]
+  verbs: [list, create, delete]
+# For a snapshot of a sealed guest.
+- apiGroups: [subresources.kubevirt.io]
+  resources: [virtualmachineinstances/freeze, virtualmachineinstances/unfreeze]
+  verbs: [update]
 # Deleting one is how an instance is restarted. update takes KubeVirt's mark off it when a drain is called off.
 - apiGroups: [kubevirt.io]
   resources: [virtualmachineinstances]
@@ -129,6 +145,16 @@ metadata:
 rules:
 {{- include "gridwire.rbac.running" $ }}
 {{- if not $namespace }}
+# A confined operator goes without these, and takes snapshots with the cluster's default classes.
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses]
+  verbs: [list]
+- apiGroups: [snapshot.storage.k8s.io]
+  resources: [volumesnapshotclasses]
+  verbs: [list]
+- apiGroups: [groupsnapshot.storage.k8s.io]
+  resources: [volumegroupsnapshotclasses]
+  verbs: [list]
 # A confined operator goes without these, and does not check for a node before a restart.
 - apiGroups: [""]
   resources: [nodes, persistentvolumes]

@@ -7,8 +7,12 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
 - apiGroups: [gridwire.io]
-  resources: [applications, applianceclasses, assemblies]
+  resources: [applications, applianceclasses, assemblies, applicationsnapshots]
   verbs: [get, list, watch]
+# `gridwire restore` looks whether a snapshot is whole.
+- apiGroups: [snapshot.storage.k8s.io]
+  resources: [volumesnapshots]
+  verbs: [get]
 # `gridwire plan` reads an Application's wires, and Multus gives no role for them.
 - apiGroups: [k8s.cni.cncf.io]
   resources: [network-attachment-definitions, multi-networkpolicies]
@@ -23,6 +27,6 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
 - apiGroups: [gridwire.io]
-  resources: [applications, applianceclasses, assemblies]
+  resources: [applications, applianceclasses, assemblies, applicationsnapshots]
   verbs: [create, update, patch, delete, deletecollection]
 {{- end }}

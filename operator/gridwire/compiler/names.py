@@ -77,6 +77,10 @@ class Names:
     def usage(self) -> str:
         return self.of("usage")
 
+    @property
+    def before_restore(self) -> str:
+        return self.of("before", "restore")
+
     def revision(self, number: int) -> str:
         return self.of("revision", str(number))
 

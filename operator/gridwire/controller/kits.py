@@ -23,6 +23,10 @@ Answer = TypeVar("Answer", bound=BaseModel)
 class NoAnswer(GridwireError):
     """Its message never quotes the guest."""
 
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
 
 class Kits:
     def __init__(self) -> None:
@@ -36,20 +40,15 @@ class Kits:
     async def close(self) -> None:
         await self._session.close()
 
-    async def report(self, address: str) -> GuestReport:
-        return _parse(GuestReport, await self._ask("GET", address, "/status", MAX_REPORT_BYTES))
+    async def report(self, address: str, seconds: float | None = None) -> GuestReport:
+        return _parse(GuestReport, await self._ask("GET", address, "/status", MAX_REPORT_BYTES, seconds))
 
     async def run(self, operation: Operation) -> Event:
         """Says how it went, without the output, which is the tenant's to read in the guest."""
         subject = f"operation {operation.name} on {operation.instance}"
         try:
-            challenge = await self._ask("GET", operation.address, protocol.CHALLENGE_PATH, 1024)
-            path, headers = protocol.operation_request(operation.token, operation.name, challenge)
             seconds = operation.timeout + 5 * ANSWER_SECONDS
-            answer = await self._ask(
-                "POST", operation.address, path, protocol.MAX_RESULT_BYTES, seconds, headers
-            )
-            result = _parse(protocol.OperationResult, answer)
+            result = await self.operate(operation.address, operation.name, operation.token, seconds)
         except GridwireError as error:
             return Event("OperationFailed", f"{subject} gave no result: {error}", warning=True)
         if result.timed_out:
@@ -57,6 +56,17 @@ class Kits:
         if result.exit_code:
             return Event("OperationFailed", f"{subject} exited with {result.exit_code}", warning=True)
         return Event("OperationSucceeded", f"{subject} exited with 0")
+
+    async def operate(
+        self, address: str, name: str, token: str | None, seconds: float
+    ) -> protocol.OperationResult:
+        """Without a token it sends no proof."""
+        path, headers = protocol.operation_path(name), None
+        if token is not None:
+            challenge = await self._ask("GET", address, protocol.CHALLENGE_PATH, 1024, 5 * ANSWER_SECONDS)
+            path, headers = protocol.operation_request(token, name, challenge)
+        answer = await self._ask("POST", address, path, protocol.MAX_RESULT_BYTES, seconds, headers)
+        return _parse(protocol.OperationResult, answer)
 
     async def _ask(
         self,
@@ -82,7 +92,8 @@ class Kits:
             raise NoAnswer("the guest did not answer") from None
         if response.status != 200:
             raise NoAnswer(
-                f"the guest answered {response.status} ({responses.get(response.status, 'Unknown')})"
+                f"the guest answered {response.status} ({responses.get(response.status, 'Unknown')})",
+                response.status,
             )
         if len(body) > max_bytes:
             raise NoAnswer(f"the guest's answer is over {max_bytes} bytes")

@@ -15,6 +15,7 @@ from gridwire.controller.observing import Observer
 from gridwire.controller.options import Options
 from gridwire.controller.planning import Planning
 from gridwire.controller.queue import Key, Outcome, Queue, back_off
+from gridwire.controller.snapshots.running import Snapshots
 from gridwire.controller.sources import Dependencies, Reading
 from gridwire.controller.writing import Writer
 from gridwire.kube.client import Client
@@ -31,10 +32,17 @@ _CRASHED = Event(
 
 class Term:
     def __init__(
-        self, kube: Client, cache: Cache, dependencies: Dependencies, kits: Kits, options: Options
+        self,
+        kube: Client,
+        cache: Cache,
+        snapshots: Cache,
+        dependencies: Dependencies,
+        kits: Kits,
+        options: Options,
     ) -> None:
         self.queue = Queue()
         self.guests = Guests(kits, self.wake)
+        self.snapshots = Snapshots(kube, snapshots, kits, options.settings)
         self._kube = kube
         self._cache = cache
         self._options = options
@@ -50,7 +58,7 @@ class Term:
         keys = (Key(kind, *name) for kind in (APPLICATION, *DEFINING) for name in self._cache.names(kind))
         self.queue.add_bulk(sorted(filter(self._is_ours, keys), key=self._is_settled))
         try:
-            async with asyncio.TaskGroup() as tasks:
+            async with self.snapshots.running(), asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._publish())
                 while True:
                     tasks.create_task(self._work(await self.queue.take()))

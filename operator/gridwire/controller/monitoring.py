@@ -99,7 +99,12 @@ def _of_leader(term: Term) -> Iterator[Metric]:
     for key, instance, report in term.guests.all_reports():
         for name, value in report.metrics.items():
             watch.add_metric([key.namespace, key.name, instance, name], value)
-    yield from (phase, ready, stalled, instances, watch)
+    age = GaugeMetricFamily(
+        "gridwire_snapshot_age_seconds", "Of its newest snapshot that is Ready.", labels=names
+    )
+    for application, taken in term.snapshots.newest_ready():
+        age.add_metric(application, time.time() - taken)
+    yield from (phase, ready, stalled, instances, watch, age)
 
 
 def _verdict(problem: str, stores: Sequence[Store]) -> web.Response:

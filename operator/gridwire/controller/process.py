@@ -58,6 +58,10 @@ class Operator:
         children = [
             Store(kind, scope, self._on_child_change) for kind in kinds.CHILDREN for scope in options.scopes
         ]
+        # Nothing waits for these: their CRD, or the right to read them, may come later than this operator.
+        self._snapshots = [
+            Store(kinds.APPLICATION_SNAPSHOT, scope, self._on_snapshot_change) for scope in options.scopes
+        ]
         self._cache = Cache(self._own + children)
         self._dependencies = Dependencies(kube, self._cache, self._wake)
         secrets = [
@@ -89,7 +93,7 @@ class Operator:
             async with asyncio.TaskGroup() as group:
                 seconds = self._options.watch_seconds
                 jobs: list[Coroutine[None, None, None]] = [
-                    watching.follow(self._kube, store, seconds) for store in self._others
+                    watching.follow(self._kube, store, seconds) for store in self._others + self._snapshots
                 ]
                 jobs.append(kopf_wiring.follow(self._kube, self._own, self._options))
                 jobs.append(self._lead(kits))
@@ -108,7 +112,7 @@ class Operator:
                 await self._lease.until_held()
             log.info("leading")
             self._term = self._monitor.term = Term(
-                self._kube, self._cache, self._dependencies, kits, self._options
+                self._kube, self._cache, Cache(self._snapshots), self._dependencies, kits, self._options
             )
             async with asyncio.TaskGroup() as group:
                 working = group.create_task(self._term.run())
@@ -125,6 +129,10 @@ class Operator:
     def _on_own_change(self, change: Change) -> None:
         self._dependencies.on_change(change)
         self._wake(Key(change.kind, change.namespace, change.name))
+
+    def _on_snapshot_change(self, change: Change) -> None:
+        if self._term:
+            self._term.snapshots.on_change(change)
 
     def _on_child_change(self, change: Change) -> None:
         if self._term:

@@ -15,6 +15,7 @@ from gridwire.controller.queue import back_off
 from gridwire.kube.client import Client
 from gridwire.kube.errors import Expired, Forbidden, KubeError, NotFound, Unreachable
 from gridwire.model import labels
+from gridwire.model.kinds import APPLICATION_SNAPSHOT
 
 RELIST_SECONDS = 3600
 LONGEST_RETRY_SECONDS = 2.0
@@ -74,7 +75,7 @@ async def _bear_refusal(store: Store, error: KubeError) -> None:
 
 
 def _selector(store: Store) -> str:
-    return "" if store.names_only else labels.APPLICATION
+    return "" if store.names_only or store.kind is APPLICATION_SNAPSHOT else labels.APPLICATION
 
 
 async def _list(kube: Client, store: Store, selector: str) -> None:

@@ -26,6 +26,8 @@ blame_unchecked_roles() {
 }
 
 heal() {
+	# A quiesce hook may have stopped the service while its check ran.
+	[ ! -e "$private/snapshot" ] || return 0
 	tick
 	[ -n "$dead" ] && [ "$now" -ge "$heal_at" ] || return 0
 	[ $((now - healed_at)) -lt $((heal_pause + 120)) ] || heal_pause=10

@@ -147,6 +147,7 @@ run_forever() {
 	# The first sample can wait until the guest serves.
 	sample_at=$((now + 3))
 	while :; do
+		while has is_in_snapshot && is_in_snapshot; do $quick sleep 0.5; done
 		! has follow_changes || follow_changes
 		tick
 		if [ "$now" -ge "$look_at" ]; then
@@ -179,6 +180,7 @@ stop() {
 	load_plan "$current"
 	revision=$wanted
 	progress "stopping"
+	! has is_in_snapshot || is_in_snapshot end
 	! has abandon_mirror || abandon_mirror
 	stop_roles
 	end_services
@@ -192,6 +194,7 @@ start) start; run_forever ;;
 resume) shift && resume "$@"; run_forever ;;
 mirror) mirror ;;
 stop) stop ;;
+snapshot-timer) load_plan "$current" && snapshot_timer "$2" ;;
 operate)
 	shift
 	load_plan "$current"

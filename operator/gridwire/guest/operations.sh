@@ -25,9 +25,11 @@ hmac() {
 
 # A challenge names this boot and the second of its issue. Only a proven one is recorded, as spent.
 is_authorized() {
-	[ -s "$private/current/token" ] || return
+	key_file=$1
+	shift
+	[ -s "$key_file" ] || return
 	# Comparing digests keeps the time taken from telling how much of a guess was right.
-	[ "$(hmac "$private/current/token" "$2 $1" | sha256)" = "$(echo "$3" | sha256)" ] || return
+	[ "$(hmac "$key_file" "$2 $1" | sha256)" = "$(echo "$3" | sha256)" ] || return
 	read -r boot </proc/sys/kernel/random/boot_id
 	issued=${2#"$boot".}
 	[ "$issued" != "$2" ] || return
@@ -44,12 +46,18 @@ answer() {
 	exit
 }
 
-# operate NAME CHALLENGE PROOF
-operate() {
-	operation=$1 time_limit=
+# demand_proof KEY_FILE NAME CHALLENGE PROOF
+demand_proof() {
 	mkdir -p "$private/spent"
 	is_authorized "$@" || answer '403 Forbidden' '{"error":"the proof is wrong, stale or already used"}'
 	find "$private/spent" -mindepth 1 -mmin +5 -delete
+}
+
+# operate NAME CHALLENGE PROOF
+operate() {
+	case $1 in snapshot.*) ! has take_snapshot_step || take_snapshot_step "$@" ;; esac
+	operation=$1 time_limit=
+	demand_proof "$private/current/token" "$@"
 	each_operation note_time_limit
 	[ -n "$time_limit" ] || answer '404 Not Found' '{"error":"no such operation"}'
 	mkdir "$private/running.$1" 2>/dev/null || answer '409 Conflict' '{"error":"the operation is already running"}'

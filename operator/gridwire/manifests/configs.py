@@ -5,6 +5,7 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 
 from gridwire.compiler.guest import Guest
+from gridwire.compiler.instances import operation_token
 from gridwire.compiler.names import Names, digest
 from gridwire.compiler.topology import Instance
 from gridwire.manifests import guestconfig
@@ -68,12 +69,18 @@ class Config:
     def is_live(self) -> bool:
         return self.instance.guest.delivery == "live"
 
-    def objects(self) -> dict[Kind, Object]:
-        """Costly, so the planner asks only for what it must write."""
+    def objects(self, application_uid: str = "") -> dict[Kind, Object]:
+        """Costly, so the planner asks only for what it must write. Like the kit, the UID is no part of the revision."""
         if self.instance.group.is_sealed:
             contents: tuple[Mapping[str, str], ...] = (sealed_files(self.instance),)
         else:
-            contents = guestconfig.guest_files(self.instance.guest, self.revision)
+            guest, has_data = (
+                self.instance.guest,
+                any(each.claim.is_kept and not each.read_only for each in self.instance.disks),
+            )
+            takes_part = has_data or any(each.quiesce or each.resume for each in guest.roles.values())
+            key = operation_token(application_uid, guest.instance) if application_uid and takes_part else ""
+            contents = guestconfig.guest_files(guest, self.revision, key)
         return {kind: self._object(kind, files) for kind, files in zip(self.kinds, contents, strict=False)}
 
     def _object(self, kind: Kind, files: Mapping[str, str]) -> Object:

@@ -17,11 +17,14 @@ from gridwire.model.kinds import Object
 from gridwire.model.ledger import Ledger, Rollout
 from gridwire.model.parsing import M, parse
 from gridwire.model.revision import Revision
+from gridwire.model.snapshot import SnapshotRecord
 
 LEDGER_KEY = "ledger.json"
 _ROLLOUT_KEY = "rollout.json"
 _REVISION_KEY = "revision.json.zz"
 _REVISION_TYPE = "gridwire.io/revision"
+_SNAPSHOT_KEY = "snapshot.json.zz"
+_SNAPSHOT_TYPE = "gridwire.io/snapshot"
 _VALUES_KEY = "values.json"
 
 
@@ -45,29 +48,45 @@ def _ledger(origin: str, text: str, rollout_text: str | None) -> Ledger:
 
 
 def revision_object(revision: Revision, number: int, digest: str, names: Names) -> Object:
-    packed = base64.b64encode(zlib.compress(_text(revision).encode())).decode()
-    body = {"type": _REVISION_TYPE, "immutable": True, "data": {_REVISION_KEY: packed}}
+    body = {"type": _REVISION_TYPE, "immutable": True, "data": {_REVISION_KEY: _packed(revision)}}
     secret = child(kinds.SECRET, names.revision(number), names, body, annotations={labels.DIGEST: digest})
     secret["metadata"]["labels"][labels.REVISION] = str(number)
     return secret
 
 
 def read_revision(obj: Object) -> Revision:
-    place = Place(f"Secret/{obj['metadata']['name']}", _REVISION_KEY)
+    return _unpacked(Revision, obj, _REVISION_KEY)
+
+
+def snapshot_body(record: SnapshotRecord) -> Object:
+    return {"type": _SNAPSHOT_TYPE, "data": {_SNAPSHOT_KEY: _packed(record)}}
+
+
+def before_restore_object(record: SnapshotRecord, names: Names) -> Object:
+    return child(kinds.SECRET, names.before_restore, names, snapshot_body(record), retain=True)
+
+
+def read_snapshot(obj: Object) -> SnapshotRecord:
+    return _unpacked(SnapshotRecord, obj, _SNAPSHOT_KEY)
+
+
+def _packed(record: Revision | SnapshotRecord) -> str:
+    return base64.b64encode(zlib.compress(_text(record).encode())).decode()
+
+
+def _unpacked(model: type[M], obj: Object, key: str) -> M:
     try:
-        text = zlib.decompressobj().decompress(
-            secret_data(obj).get(_REVISION_KEY, b""), limits.REVISION_BYTES
-        )
+        text = zlib.decompressobj().decompress(secret_data(obj).get(key, b""), limits.REVISION_BYTES)
     except zlib.error:
         text = b""
-    return _read(Revision, text, place)
+    return _read(model, text, Place(f"Secret/{obj['metadata']['name']}", key))
 
 
-def _text(record: Ledger | Rollout | Revision) -> str:
+def _text(record: Ledger | Rollout | Revision | SnapshotRecord) -> str:
     content = {"version": record.version} | record.model_dump(exclude_defaults=True)
     # The order of a spec's keys is the user's.
     return orjson.dumps(
-        content, option=None if isinstance(record, Revision) else orjson.OPT_SORT_KEYS
+        content, option=None if isinstance(record, Revision | SnapshotRecord) else orjson.OPT_SORT_KEYS
     ).decode()
 
 

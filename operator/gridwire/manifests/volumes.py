@@ -8,7 +8,7 @@ from gridwire.manifests.metadata import child
 from gridwire.model import kinds, labels, units
 from gridwire.model.kinds import Object
 
-_BIND_AT_ONCE = "cdi.kubevirt.io/storage.bind.immediate.requested"
+BIND_AT_ONCE = "cdi.kubevirt.io/storage.bind.immediate.requested"
 
 
 def data_volume(claim: Claim, names: Names) -> Object:
@@ -31,7 +31,7 @@ def data_volume(claim: Claim, names: Names) -> Object:
         labels.RESET_KEY: claim.reset_key,
         labels.STANDS_FOR: claim.stands_for,
         # No VM ever consumes an image, so first-consumer storage would never import it.
-        _BIND_AT_ONCE: "true" if claim.role == "image" else "",
+        BIND_AT_ONCE: "true" if claim.role == "image" else "",
     }
     return child(
         kinds.DATA_VOLUME,
@@ -51,5 +51,5 @@ def replacement(claim: Claim, name: str, names: Names, spec: Object, size: int, 
     )
     made = data_volume(successor, names) | {"spec": spec}
     # It must be whole before any guest has it.
-    made["metadata"]["annotations"][_BIND_AT_ONCE] = "true"
+    made["metadata"]["annotations"][BIND_AT_ONCE] = "true"
     return made

@@ -78,6 +78,10 @@ class Hooks(Model):
     """Runs after a live change to properties, files or peers."""
     check: Text | None = None
     """Fails when the service has died, whereupon the kit starts the role again."""
+    quiesce: Text | None = None
+    """Runs before a snapshot, clients first. It brings the service's data to a state that needs no recovery."""
+    resume: Text | None = None
+    """Undoes quiesce, servers first. It also runs after a quiesce that failed, and when the operator has gone silent."""
 
 
 class NodePart(Model):

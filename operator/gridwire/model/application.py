@@ -9,7 +9,17 @@ from gridwire.model import limits
 from gridwire.model.appliance import ApplianceClassSpec
 from gridwire.model.base import Model, cel
 from gridwire.model.boundary import PortRange
-from gridwire.model.fields import ClassName, Description, DnsLabel, Labels, Name, SshKey, Subnet, TerminalRef
+from gridwire.model.fields import (
+    ClassName,
+    Description,
+    DnsLabel,
+    Labels,
+    Name,
+    ObjectName,
+    SshKey,
+    Subnet,
+    TerminalRef,
+)
 from gridwire.model.settings import Backend
 from gridwire.model.structure import Interior, PropertyValues
 from gridwire.model.volumes import ApplicationVolume
@@ -68,6 +78,17 @@ class Ssh(Model):
     """Who may connect besides `gridwire ssh`, which goes through the API server."""
 
 
+class Restore(Model):
+    """A snapshot whose data the volumes go back to, once. Taking it out again changes nothing."""
+
+    snapshot: ObjectName
+    """An ApplicationSnapshot of this Application."""
+    volumes: Annotated[list[Annotated[str, Field(max_length=1024)]], Field(max_length=256)] = []
+    """As `gridwire volume list` names them. The default is all that the snapshot has."""
+    attempt: Annotated[int, Field(ge=1, le=1_000_000)] = 1
+    """Raise it to restore the same snapshot once more."""
+
+
 class ApplicationSpec(Interior):
     """Appliances and assemblies that are wired together and run as one."""
 
@@ -91,5 +112,7 @@ class ApplicationSpec(Interior):
     """Singletons: classes that exist only here and have one instance."""
     expose: Annotated[dict[Name, Expose], Field(max_length=256)] = {}
     """Inputs that are reachable from outside the application, by name."""
+    restore: Restore | None = None
+    """Puts the volumes back to a snapshot. The manifest, the addresses and the passwords stay as they are."""
     ssh: Ssh = Ssh()
     """SSH access to the guests."""

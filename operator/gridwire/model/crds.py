@@ -20,6 +20,7 @@ from gridwire.model.application import ApplicationSpec
 from gridwire.model.assembly import AssemblySpec
 from gridwire.model.fields import EXPECTED
 from gridwire.model.kinds import Kind, Object
+from gridwire.model.snapshot import ApplicationSnapshotSpec, ApplicationSnapshotStatus
 from gridwire.model.status import ApplicationStatus, DefinitionStatus
 from gridwire.model.yaml_text import dump_documents
 
@@ -55,6 +56,13 @@ RESOURCES = (
         ApplicationSpec,
         ApplicationStatus,
         {"Ready": f"{_READY}.status", "Instances": ".status.ready", "Phase": ".status.phase"},
+    ),
+    Resource(
+        kinds.APPLICATION_SNAPSHOT,
+        "gwsnap",
+        ApplicationSnapshotSpec,
+        ApplicationSnapshotStatus,
+        {"Application": ".spec.application", "Phase": ".status.phase", "Consistency": ".status.consistency"},
     ),
 )
 

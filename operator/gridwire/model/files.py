@@ -12,6 +12,7 @@ from gridwire.model.faults import Faults, Invalid, Place, suggestion
 from gridwire.model.fields import DnsLabel, ObjectName
 from gridwire.model.kinds import Object
 from gridwire.model.parsing import parse
+from gridwire.model.snapshot import ApplicationSnapshotSpec
 from gridwire.model.yaml_text import load_documents
 
 OWN_KINDS = (kinds.APPLIANCE_CLASS.name, kinds.ASSEMBLY.name, kinds.APPLICATION.name)
@@ -31,6 +32,12 @@ class _Envelope(BaseModel):
     metadata: _Metadata
     spec: dict[str, Any]
     status: Any = None
+
+
+class _Snapshot(_Envelope):
+    """Checked, and then passed over: nothing is compiled from it."""
+
+    spec: ApplicationSnapshotSpec  # type: ignore[assignment]
 
 
 class _Secret(BaseModel):
@@ -125,6 +132,9 @@ def _is_wanted(document: Any, place: Place) -> bool:
         return False
     if api_version != labels.API_VERSION:
         raise Invalid.at(place / "apiVersion", f"must be {labels.API_VERSION}")
+    if kind == kinds.APPLICATION_SNAPSHOT.name:
+        parse(_Snapshot, document, place)
+        return False
     if kind not in OWN_KINDS:
         raise Invalid.at(place / "kind", f'unknown kind "{kind}"{suggestion(kind, OWN_KINDS)}')
     parse(_Envelope, document, place)

@@ -22,6 +22,7 @@ class Kind:
 APPLIANCE_CLASS = Kind(labels.API_VERSION, "ApplianceClass", "applianceclasses")
 ASSEMBLY = Kind(labels.API_VERSION, "Assembly", "assemblies")
 APPLICATION = Kind(labels.API_VERSION, "Application", "applications")
+APPLICATION_SNAPSHOT = Kind(labels.API_VERSION, "ApplicationSnapshot", "applicationsnapshots")
 
 CONFIG_MAP = Kind("v1", "ConfigMap", "configmaps")
 SECRET = Kind("v1", "Secret", "secrets")
@@ -42,6 +43,15 @@ NODE = Kind("v1", "Node", "nodes")
 PERSISTENT_VOLUME = Kind("v1", "PersistentVolume", "persistentvolumes")
 POD = Kind("v1", "Pod", "pods")
 QUOTA = Kind("v1", "ResourceQuota", "resourcequotas")
+STORAGE_CLASS = Kind("storage.k8s.io/v1", "StorageClass", "storageclasses")
+
+# A cluster may have none of these.
+VOLUME_SNAPSHOT = Kind("snapshot.storage.k8s.io/v1", "VolumeSnapshot", "volumesnapshots")
+VOLUME_SNAPSHOT_CLASS = Kind(VOLUME_SNAPSHOT.api_version, "VolumeSnapshotClass", "volumesnapshotclasses")
+GROUP_SNAPSHOT = Kind("groupsnapshot.storage.k8s.io/v1", "VolumeGroupSnapshot", "volumegroupsnapshots")
+GROUP_SNAPSHOT_CLASS = Kind(
+    GROUP_SNAPSHOT.api_version, "VolumeGroupSnapshotClass", "volumegroupsnapshotclasses"
+)
 
 CHILDREN = (
     CONFIG_MAP,

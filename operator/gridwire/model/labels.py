@@ -15,6 +15,9 @@ USAGE = f"{GROUP}/usage"
 # Label of the Secrets that hold an Application's revisions. Its value is the number.
 REVISION = f"{GROUP}/revision"
 
+# Label of what holds an ApplicationSnapshot's data. Its value is that one's UID.
+SNAPSHOT = f"{GROUP}/snapshot"
+
 # Label of a copy that a move or a restore has not finished. Its value is the Application.
 COPY_FOR = f"{GROUP}/copy-for"
 
@@ -68,5 +71,7 @@ RECLONE = f"{GROUP}/reclone"
 """UIDs of claims or of their DataVolumes, with commas."""
 APPROVED = f"{GROUP}/approved"
 """The status.revision that may roll out under updatePolicy: Manual."""
+RESTORING = f"{GROUP}/restoring"
+"""`gridwire restore` has suspended it, and may be run again if it was cut short."""
 NEW_LEDGER = f"{GROUP}/new-ledger"
 """Accepts what a lost ledger's replacement changes. The status gives the value."""

@@ -125,5 +125,7 @@ class Ledger(Record):
     lost: dict[str, str] = {}
     """By instance, the lost node on which its guest may still run."""
     switch: Switch | None = None
+    restored: list[str] = []
+    """Digests of the restores that a manifest has declared, and that have happened."""
     rollout: Annotated[Rollout | None, Field(exclude=True)] = None
     """It has a key of its own in the ConfigMap, so that the first release can still read the rest."""

@@ -18,6 +18,7 @@ from gridwire.planner.healing import Healing
 from gridwire.planner.revisions import Revisions, inputs_digest
 from gridwire.planner.rollout import Turns
 from gridwire.planner.slas import Decisions
+from gridwire.planner.snapshots.declared import Declared
 from gridwire.planner.views import View
 
 
@@ -48,6 +49,7 @@ def record(
     active: Compiled,
     newest: Compiled | None,
     outcome: Outcome,
+    restore: Declared | None,
 ) -> list[Action]:
     """The values come before the revision and the ledger that list them."""
     names, topology = facts.inventory.names, active.topology
@@ -69,6 +71,7 @@ def record(
             ledger = _ledger(facts, past, revisions, active, allocations, generated, outcome)
             if not _is_too_large(ledger):
                 break
+    ledger = restore.applied_to(ledger) if restore else ledger
     values = _values(facts, generated)
     store = needing(filter(None, [revisions.store]), [(kinds.SECRET, names.generated)])
     entry = writes.ensure(facts.inventory, records.ledger_object(ledger, names), "record")
@@ -139,6 +142,7 @@ def _ledger(
         moving=sorted(outcome.moving),
         lost=dict(outcome.lost),
         switch=switching.unfinished(switch, facts, held),
+        restored=past.ledger.restored if past.ledger else [],
         rollout=rollout,
     )
 

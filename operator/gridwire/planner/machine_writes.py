@@ -1,13 +1,13 @@
 """The writes to a VirtualMachine and to its configuration."""
 
 import functools
-from collections.abc import Set
+from collections.abc import Callable, Set
 
 from gridwire.compiler.names import digest
 from gridwire.manifests import configs, guestconfig
 from gridwire.manifests.machines import HALTED, Machine, merged
 from gridwire.model import labels
-from gridwire.model.kinds import Object
+from gridwire.model.kinds import Kind, Object
 from gridwire.model.objects import annotation, timestamp
 from gridwire.planner import writes
 from gridwire.planner.actions import Action, Effect
@@ -72,10 +72,14 @@ def _only(fields: Object, key: str) -> Object:
     return {key: fields[key]} if key in fields else {}
 
 
+def _objects(facts: Facts, machine: Machine) -> Callable[[], dict[Kind, Object]]:
+    return functools.cache(lambda: machine.config.objects(str(facts.inventory.owner["uid"])))
+
+
 def config_disks(facts: Facts, machine: Machine, is_needed: bool) -> list[Action]:
     """They are named after their content, so they are only ever made, and only once a template names them."""
     config, inventory = machine.config, facts.inventory
-    objects = functools.cache(config.objects)
+    objects = _objects(facts, machine)
     actions = []
     for kind in config.kinds:
         if live := inventory.get(kind, config.name):
@@ -90,7 +94,7 @@ def live_config(
 ) -> list[Action]:
     """`change` says that it may be brought up to date, and why. A boot always brings the current kit."""
     config, inventory = machine.config, facts.inventory
-    objects = functools.cache(config.objects)
+    objects = _objects(facts, machine)
     actions = []
     for kind in config.kinds:
         live, found = inventory.get(kind, config.name), facts.live_configs.get((kind, config.name))

@@ -75,6 +75,8 @@ def _plan(observed: Observed, desired: Desired, facts: Facts, surroundings: Surr
     verdict, fields = summary.summarise(facts, surroundings, desired, revisions, work, actions, obstacles)
     if not obstacles and verdict.kind != "Stalled":
         verdict = switching.verdict(ledger.switch) or verdict
+    if not obstacles and work.storage.restore:
+        verdict = work.storage.restore.verdict
     missing = [each.claim for each in work.storage.attention if each.state == "Missing"]
     power = {**followed_power(facts, revisions.active), **work.losses.takeovers}
     return dataclasses.replace(

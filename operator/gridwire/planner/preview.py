@@ -21,6 +21,7 @@ from gridwire.planner.observed import Observed
 from gridwire.planner.reasons import Cause, Reason
 from gridwire.planner.reconciliation import shared_objects
 from gridwire.planner.revisions import choose, previewed
+from gridwire.planner.snapshots.declared import declared
 from gridwire.planner.surroundings import Surroundings
 from gridwire.planner.views import View, views_of
 
@@ -95,6 +96,8 @@ def preview(observed: Observed, desired: Desired, now: datetime) -> Preview:
         for each in leaving
         if each.wait and each.wait.is_outside
     )
+    if restore := declared(facts, ledger, newest.topology, surroundings):
+        notes.append(restore.note if restore.successors else restore.verdict.message)
     if facts.requests.is_suspended:
         notes.append("nothing happens while spec.suspend is true")
     if objection := lost_ledger.objection(facts, past, views):

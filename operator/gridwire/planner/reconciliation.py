@@ -32,6 +32,7 @@ from gridwire.planner.desired import Compiled, Records
 from gridwire.planner.facts import Facts
 from gridwire.planner.inventory import references
 from gridwire.planner.revisions import Revisions
+from gridwire.planner.snapshots.declared import declared
 from gridwire.planner.surroundings import Surroundings, Unreadable
 from gridwire.planner.views import View
 
@@ -70,6 +71,7 @@ def reconcile(
         views = [_healed(view, healed) for view in views]
     decisions = slas.decide(views, ledger, facts.now) if can_record else slas.Decisions()
     bound = storage.bind(facts, revisions, active, views, set(ledger.initialised) if past.ledger else None)
+    bound = storage.with_restore(facts, bound, declared(facts, ledger, topology, surroundings))
     checks = BootChecks(facts, bound, surroundings, topology.settings.wires)
     for guest, claims in losses.writers():
         checks.users.add(guest, claims)
@@ -142,7 +144,7 @@ def reconcile(
             outcome, away=drained.away, moving=sorted(drained.moving), lost=losses.nodes
         )
         actions = _after(
-            bookkeeping.record(facts, past, revisions, active, newest, outcome),
+            bookkeeping.record(facts, past, revisions, active, newest, outcome, bound.restore),
             actions,
             {view.name for view in (*turns.vacating, *drained.off)},
             topology.names,

@@ -1,5 +1,6 @@
 """Makes, keeps, grows and watches over claims, and says who may have one. Only `pruning` deletes one with content."""
 
+import dataclasses
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
@@ -17,10 +18,11 @@ from gridwire.planner.facts import Facts, Volume
 from gridwire.planner.observe import recipe_of
 from gridwire.planner.reasons import Cause, Reason
 from gridwire.planner.revisions import Revisions
+from gridwire.planner.snapshots.declared import Declared
 from gridwire.planner.surroundings import ClaimUser, Surroundings
 from gridwire.planner.views import View
 
-_IDENTITY = (labels.MADE_AS, labels.VOLUME, labels.INSTANCE, labels.RETAIN, labels.STANDS_FOR)
+_IDENTITY = (labels.MADE_AS, labels.VOLUME, labels.INSTANCE, labels.RETAIN, labels.STANDS_FOR, labels.RESETS)
 _USABLE_SHARE = 0.94
 """Of a claim on a file system, under CDI's default overhead."""
 _MIB = 2**20
@@ -36,6 +38,7 @@ class Storage:
     initialised: Set[str]
     attention: Sequence[VolumeStatus]
     notes: Sequence[str]
+    restore: Declared | None = None
 
 
 def bind(
@@ -82,6 +85,31 @@ def bind(
             attention += _attention(claim, volume, sizes.get(claim.name))
             notes += _notes(claim, volume)
     return Storage(claims, actions, unusable, initialised, attention, notes)
+
+
+def with_restore(facts: Facts, bound: Storage, restore: Declared | None) -> Storage:
+    """Makes the claims of a declared restore. No instance boots on an empty volume that is about to be filled."""
+    if restore is None:
+        return bound
+    claims, actions = dict(bound.claims), list(bound.actions)
+    for each in restore.successors:
+        claim = dataclasses.replace(
+            each.claim, name=each.name, stands_for=each.claim.key, retain=True, size=None, source=None
+        )
+        claims[each.name] = claim
+        if volume := facts.volumes.get(each.name):
+            actions += _maintain(claim, volume, facts)
+        elif each.data_volume:
+            actions.append(writes.create(facts.inventory, each.data_volume))
+    booted = {name for vmi in facts.vmis.values() for name in vmi.booted.claims}
+    empty = {
+        claim.name: Reason(Cause.VOLUME_UNMADE, claim.volume)
+        for claim in bound.claims.values()
+        if claim.retain and restore.covers(claim.volume) and claim.name not in {*bound.initialised, *booted}
+    }
+    return dataclasses.replace(
+        bound, claims=claims, actions=actions, unusable={**bound.unusable, **empty}, restore=restore
+    )
 
 
 def keep(volume: Volume | None) -> list[Action]:

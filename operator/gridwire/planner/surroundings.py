@@ -8,6 +8,7 @@ from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
 from gridwire.model.objects import annotation, condition, epoch
 from gridwire.model.questions import Answer, DryRun, Neighbours, Question, Read
+from gridwire.model.snapshot import ApplicationSnapshotStatus, status_of
 from gridwire.planner.actions import Action
 from gridwire.planner.facts import Volume
 from gridwire.planner.inventory import claims_used, is_active
@@ -27,6 +28,12 @@ _OBSTACLES = {
 class Unreadable(Exception):
     def __init__(self, reason: Reason) -> None:
         self.reason = reason
+
+
+class Snapshot(NamedTuple):
+    uid: str
+    application: str
+    status: ApplicationSnapshotStatus
 
 
 class ClaimUser(NamedTuple):
@@ -144,6 +151,14 @@ class Surroundings:
             next(iter(self._read(Read(kind, name)) or ()), None) for kind in (kinds.CLAIM, kinds.DATA_VOLUME)
         )
         return volume_of(claim, data_volume) if claim or data_volume else None
+
+    def snapshot(self, name: str) -> Snapshot | None:
+        found = next(iter(self._read(Read(kinds.APPLICATION_SNAPSHOT, name)) or ()), None)
+        return (
+            Snapshot(found["metadata"]["uid"], found["spec"]["application"], status_of(found))
+            if found
+            else None
+        )
 
     def claim_users(self, neighbours: Neighbours) -> Mapping[str, Sequence[ClaimUser]]:
         """Whoever, outside the Application, has each claim or is about to."""

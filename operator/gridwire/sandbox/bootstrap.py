@@ -32,7 +32,10 @@ def definitions(upstream: str | None) -> list[Json]:
     missing = {crd["metadata"]["name"] for crd in crds.MINIMAL} - {crd["metadata"]["name"] for crd in foreign}
     if missing:
         raise GridwireError(f"--upstream-crds: {upstream} has no CRD for {', '.join(sorted(missing))}")
-    return foreign + _read(paths.CRDS)
+    given = {crd["metadata"]["name"] for crd in foreign}
+    return (
+        foreign + [crd for crd in crds.SNAPSHOTS if crd["metadata"]["name"] not in given] + _read(paths.CRDS)
+    )
 
 
 def apply_all(api: Api, bodies: Iterable[Json], namespace: str | None = None) -> None:

@@ -80,3 +80,20 @@ MINIMAL = [
     ),
     _crd("k8s.cni.cncf.io/v1beta1", "MultiNetworkPolicy", "multi-networkpolicies", ["multi-policy"]),
 ]
+
+
+def _snapshot_crd(api_version: str, kind: str, plural: str) -> Json:
+    crd = _crd(api_version, kind, plural, [], True, "Namespaced" if kind.endswith("Snapshot") else "Cluster")
+    # The API server wants this of every group under k8s.io.
+    crd["metadata"]["annotations"] = {"api-approved.kubernetes.io": "unapproved, a stand-in"}
+    if kind.endswith("Class"):
+        crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"] = _ANYTHING
+    return crd
+
+
+SNAPSHOTS = [
+    _snapshot_crd(f"{group}.storage.k8s.io/v1", f"{stem}{ending}", f"{stem}{ending}{plural}".lower())
+    for group, stem in (("snapshot", "VolumeSnapshot"), ("groupsnapshot", "VolumeGroupSnapshot"))
+    for ending, plural in (("", "s"), ("Content", "s"), ("Class", "es"))
+]
+"""They are not KubeVirt's, so they also stand in where a folder of upstream CRDs has none."""

@@ -563,6 +563,14 @@ spec:
                     maxLength: 131072
                     type: string
                     description: Fails when the service has died, whereupon the kit starts the role again.
+                  quiesce:
+                    maxLength: 131072
+                    type: string
+                    description: Runs before a snapshot, clients first. It brings the service's data to a state that needs no recovery.
+                  resume:
+                    maxLength: 131072
+                    type: string
+                    description: Undoes quiesce, servers first. It also runs after a quiesce that failed, and when the operator has gone silent.
                 type: object
               roles:
                 description: Further roles, by name.
@@ -595,6 +603,14 @@ spec:
                       maxLength: 131072
                       type: string
                       description: Fails when the service has died, whereupon the kit starts the role again.
+                    quiesce:
+                      maxLength: 131072
+                      type: string
+                      description: Runs before a snapshot, clients first. It brings the service's data to a state that needs no recovery.
+                    resume:
+                      maxLength: 131072
+                      type: string
+                      description: Undoes quiesce, servers first. It also runs after a quiesce that failed, and when the operator has gone silent.
                   type: object
               nodeParts:
                 description: System-level set-up, by name.

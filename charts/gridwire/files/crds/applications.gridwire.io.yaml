@@ -1187,6 +1187,14 @@ spec:
                           maxLength: 131072
                           type: string
                           description: Fails when the service has died, whereupon the kit starts the role again.
+                        quiesce:
+                          maxLength: 131072
+                          type: string
+                          description: Runs before a snapshot, clients first. It brings the service's data to a state that needs no recovery.
+                        resume:
+                          maxLength: 131072
+                          type: string
+                          description: Undoes quiesce, servers first. It also runs after a quiesce that failed, and when the operator has gone silent.
                       type: object
                     roles:
                       description: Further roles, by name.
@@ -1219,6 +1227,14 @@ spec:
                             maxLength: 131072
                             type: string
                             description: Fails when the service has died, whereupon the kit starts the role again.
+                          quiesce:
+                            maxLength: 131072
+                            type: string
+                            description: Runs before a snapshot, clients first. It brings the service's data to a state that needs no recovery.
+                          resume:
+                            maxLength: 131072
+                            type: string
+                            description: Undoes quiesce, servers first. It also runs after a quiesce that failed, and when the operator has gone silent.
                         type: object
                     nodeParts:
                       description: System-level set-up, by name.
@@ -1539,6 +1555,32 @@ spec:
                   required:
                   - to
                   type: object
+              restore:
+                description: Puts the volumes back to a snapshot. The manifest, the addresses and the passwords stay as they are.
+                properties:
+                  snapshot:
+                    description: An ApplicationSnapshot of this Application.
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                      message: must be lower-case letters, digits, - and .
+                  volumes:
+                    description: As `gridwire volume list` names them. The default is all that the snapshot has.
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 256
+                    type: array
+                  attempt:
+                    default: 1
+                    description: Raise it to restore the same snapshot once more.
+                    maximum: 1000000
+                    minimum: 1
+                    type: integer
+                required:
+                - snapshot
+                type: object
               ssh:
                 description: SSH access to the guests.
                 properties:

@@ -55,7 +55,11 @@ async def history(kube: Client, namespace: str, name: str) -> list[Entry]:
     for number, stored in past.revisions.items():
         revision = stored.read()
         changes = (
-            list(_changes(before, revision)) if before and revision else [] if revision else ["(damaged)"]
+            list(changes_between(before, revision))
+            if before and revision
+            else []
+            if revision
+            else ["(damaged)"]
         )
         created = stored.body["metadata"]["creationTimestamp"]
         entries.append(
@@ -65,7 +69,7 @@ async def history(kube: Client, namespace: str, name: str) -> list[Entry]:
     return entries
 
 
-def _changes(before: Revision, after: Revision) -> Iterator[str]:
+def changes_between(before: Revision, after: Revision) -> Iterator[str]:
     yield from _paths(before.spec, after.spec, ())
     classes = (
         {_label(each.model_dump()): each.spec for each in side.definitions} for side in (before, after)
@@ -106,20 +110,25 @@ async def prepare_rollback(kube: Client, namespace: str, name: str, number: int 
     switches = {key: value for key, value in application["spec"].items() if key in SWITCHES}
     spec = _at_its_versions(revision, past.allocations.pins) | switches
     found = await asyncio.gather(
-        *(_as_it_was(kube, each.model_dump(), namespace) for each in revision.definitions)
+        *(as_it_was(kube, each.model_dump(), namespace) for each in revision.definitions)
     )
     objects = [*filter(None, found), application | {"spec": spec}]
-    notes = [
-        f"{tool} manages {obj['kind']} {obj['metadata']['name']}, and will undo this; revert it where it is kept"
-        for obj in objects
-        if (tool := managed_by(obj))
-    ]
-    notes += (f"{obj['kind']} {obj['metadata']['name']} goes back too" for obj in objects[:-1])
+    notes = notes_on(objects)
     notes += _inner_versions(revision, past.allocations.pins)
     if revision.secrets:
         secrets = sorted({key.partition("/")[0] for key in revision.secrets})
         notes.append(f"Secrets are read as they are now, and not as they were: {some(secrets)}")
     return Rollback(number, objects, await plan_objects(kube, objects, as_given=True), notes)
+
+
+def notes_on(objects: Sequence[Object]) -> list[str]:
+    """The Application is the last of those that are about to be written."""
+    notes = [
+        f"{tool} manages {obj['kind']} {obj['metadata']['name']}, and will undo this; revert it where it is kept"
+        for obj in objects
+        if (tool := managed_by(obj))
+    ]
+    return notes + [f"{obj['kind']} {obj['metadata']['name']} goes back too" for obj in objects[:-1]]
 
 
 def _previous(application: Object, past: Records) -> int:
@@ -158,7 +167,7 @@ def _inner_versions(revision: Revision, pins: Mapping[str, str]) -> Iterator[str
             yield f"{member} stays on {name}@{version}; write {name}@{was} in its assembly to move it"
 
 
-async def _as_it_was(kube: Client, stored: Object, namespace: str) -> Object | None:
+async def as_it_was(kube: Client, stored: Object, namespace: str) -> Object | None:
     """A catalog's classes are not the Application's to change."""
     if stored["metadata"]["namespace"] != namespace:
         return None
@@ -173,16 +182,16 @@ async def roll_back(kube: Client, objects: Sequence[Object]) -> None:
     """Refuses if the spec of any has been edited since it was planned. Each is tried before any is written."""
     *definitions, application = objects
     for obj in objects:
-        await _write(kube, obj, is_trial=True)
+        await write(kube, obj, is_trial=True)
     if not definitions or application["spec"].get("suspend"):
         for obj in objects:
-            await _write(kube, obj)
+            await write(kube, obj)
         return
     # Otherwise the old classes with the new spec would roll out, as a revision that never was.
-    await _write(kube, application | {"spec": application["spec"] | {"suspend": True}})
+    await write(kube, application | {"spec": application["spec"] | {"suspend": True}})
     try:
         for obj in definitions:
-            await _write(kube, obj)
+            await write(kube, obj)
     finally:
         address = application["metadata"]["namespace"], application["metadata"]["name"]
         await kube.patch(
@@ -190,7 +199,7 @@ async def roll_back(kube: Client, objects: Sequence[Object]) -> None:
         )
 
 
-async def _write(kube: Client, obj: Object, is_trial: bool = False) -> None:
+async def write(kube: Client, obj: Object, is_trial: bool = False) -> None:
     kind, metadata = kinds.BY_NAME[obj["kind"]], obj["metadata"]
 
     async def replace() -> None:

@@ -17,6 +17,7 @@ from gridwire.manage.volumes import copies, locks
 from gridwire.manage.volumes.scrubbing import Scrub
 from gridwire.manage.volumes.stopping import stopped
 from gridwire.manage.waiting import Progress
+from gridwire.manifests.volumes import BIND_AT_ONCE
 from gridwire.model import kinds, labels
 from gridwire.model.base import Model
 from gridwire.model.faults import Invalid, Place
@@ -27,7 +28,6 @@ from gridwire.planner.inventory import references
 
 IMAGE_OF = f"{labels.GROUP}/image-of"
 """The label of a branched class's images. Its value is the class's name."""
-_BIND_AT_ONCE = "cdi.kubevirt.io/storage.bind.immediate.requested"
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +124,7 @@ async def _image(kube: Client, namespace: str, disk: Disk, name: str, version: s
     return {
         "apiVersion": kinds.DATA_VOLUME.api_version,
         "kind": kinds.DATA_VOLUME.name,
-        "metadata": {"name": image, "labels": {IMAGE_OF: name}, "annotations": {_BIND_AT_ONCE: "true"}},
+        "metadata": {"name": image, "labels": {IMAGE_OF: name}, "annotations": {BIND_AT_ONCE: "true"}},
         "spec": {"source": {"pvc": {"namespace": namespace, "name": disk.claim.name}}, "storage": storage},
     }
 

@@ -6,12 +6,12 @@ from collections.abc import AsyncIterator, Sequence
 from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
 from gridwire.kube.errors import NotFound
+from gridwire.kube.snapshots import copy_failure
 from gridwire.manage.waiting import Progress, until_clear, until_gone
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
 from gridwire.model.objects import condition
 
-_HOPELESS = ("ErrClaimNotValid", "ErrExceededQuota", "CloneValidationFailed")
 _RELEASE_SECONDS = 120
 
 
@@ -81,10 +81,8 @@ async def unfinished(kube: Client, data_volumes: Sequence[Object]) -> str:
     for metadata in (each["metadata"] for each in data_volumes):
         live = await kube.get(kinds.DATA_VOLUME, metadata["namespace"], metadata["name"])
         status, detail = live.get("status", {}), condition(live, "Running").get("message", "")
-        if (bound := condition(live, "Bound")).get("reason") in _HOPELESS:
-            raise GridwireError(f"CDI could not clone {metadata['name']}: {bound.get('message')}")
-        if status.get("phase") == "Failed":
-            raise GridwireError(f"CDI could not clone {metadata['name']}: {detail}")
+        if failure := copy_failure(live):
+            raise GridwireError(failure)
         if status.get("phase") != "Succeeded":
             done = status.get("progress", "").replace("N/A", "")
             return " ".join(filter(None, (f"cloning {metadata['name']}", done, detail)))

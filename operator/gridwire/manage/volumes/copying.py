@@ -15,7 +15,7 @@ from typing import IO, NamedTuple
 from gridwire.compiler.names import Names, disk_name
 from gridwire.errors import GridwireError
 from gridwire.kube.client import Client
-from gridwire.manage.guests import temporary
+from gridwire.manage.guests import first_node, temporary
 from gridwire.manage.guests.ssh import Shell
 from gridwire.manage.guests.temporary import temporary_application
 from gridwire.manage.volumes import archives, inventory, locks
@@ -83,16 +83,17 @@ async def _find_disk(kube: Client, place: Place) -> _Disk:
 
 @contextlib.asynccontextmanager
 async def _attached(
-    kube: Client, namespace: str, claim: str, to_write: bool, seconds: float, progress: Progress
+    kube: Client, place: Place, claim: str, to_write: bool, seconds: float, progress: Progress
 ) -> AsyncIterator[Shell]:
-    name = temporary.unique_name("cp")
+    namespace, name = place.namespace, temporary.unique_name("cp")
+    placement = await first_node.helper_placement(kube, namespace, place.application, claim)
     await locks.ensure_free(kube, namespace, claim, name, to_write)
     bare = await temporary.bare_class(kube)
     slot = {_SLOT: {"type": "placeholder", "readOnly": not to_write}}
     spec = {
         "classes": {"copier": bare | {"volumes": bare["volumes"] | slot}},
         "volumes": {_SLOT: {"existingClaim": claim}},
-        "members": {"copier": {"class": "copier", "volumes": {_SLOT: _SLOT}}},
+        "members": {"copier": {"class": "copier", "volumes": {_SLOT: _SLOT}} | placement},
     }
     async with (
         locks.locked(kube, namespace, claim, name, progress),
@@ -128,7 +129,7 @@ async def copy_in(
     formatting = (
         f'mkfs.{disk.new_filesystem} -q "$device"; new=yes' if disk.new_filesystem else _no_filesystem(place)
     )
-    async with _attached(kube, place.namespace, disk.claim, True, seconds, progress) as shell:
+    async with _attached(kube, place, disk.claim, True, seconds, progress) as shell:
         found = await shell.run(f"""{_FIND_DISK}
 if has_no_signature; then {formatting}; fi
 mount "$device" {_MOUNT}
@@ -166,7 +167,7 @@ async def copy_out(
     disk, meter, local = await _find_disk(kube, place), _Meter(progress), Path(destination)
     if (local.is_dir() or destination.endswith("/")) and not _means_contents(place.path):  # noqa: ASYNC240
         local /= posixpath.basename(place.path.rstrip("/"))
-    async with _attached(kube, place.namespace, disk.claim, False, seconds, progress) as shell:
+    async with _attached(kube, place, disk.claim, False, seconds, progress) as shell:
         # A journal cannot be replayed on a read-only disk.
         found = await shell.run(f"""{_FIND_DISK}
 if has_no_signature; then {_no_filesystem(place)}; fi

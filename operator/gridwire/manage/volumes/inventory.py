@@ -218,7 +218,11 @@ async def prepare_purge(kube: Client, namespace: str, application: str, names: C
     left_over = []
     if is_gone and len(chosen) == len(volumes):
         own = Names(namespace, application)
-        for kind, name in ((kinds.SECRET, own.generated), (kinds.CONFIG_MAP, own.ledger)):
+        for kind, name in (
+            (kinds.SECRET, own.before_restore),
+            (kinds.SECRET, own.generated),
+            (kinds.CONFIG_MAP, own.ledger),
+        ):
             if (obj := await kube.find(kind, namespace, name)) and maker_of(obj) == application:
                 left_over.append({"kind": kind.name, "metadata": obj["metadata"]})
         if not volumes and not left_over:

@@ -25,7 +25,6 @@ from gridwire.model.objects import annotation, condition, is_terminating
 from gridwire.planner.observe import volume_of
 from gridwire.planner.switching import switched
 
-_STORAGE_CLASS = Kind("storage.k8s.io/v1", "StorageClass", "storageclasses")
 _STORAGE_PROFILE = Kind("cdi.kubevirt.io/v1beta1", "StorageProfile", "storageprofiles")
 
 
@@ -143,7 +142,7 @@ async def _check_storage(kube: Client, name: str, modes: Sequence[str]) -> None:
     with contextlib.suppress(Forbidden):
         profile = await kube.find(_STORAGE_PROFILE, "", name)
         if profile is None:
-            known = [each["metadata"]["name"] for each in await kube.list(_STORAGE_CLASS)]
+            known = [each["metadata"]["name"] for each in await kube.list(kinds.STORAGE_CLASS)]
             if name not in known:
                 raise GridwireError(f'there is no storage class "{name}"{suggestion(name, known)}')
         sets = (profile or {}).get("status", {}).get("claimPropertySets", ())
@@ -181,12 +180,12 @@ async def move(kube: Client, agreed: Move, seconds: float, progress: Progress) -
             )
             await locks.ensure_free(kube, namespace, old, holder, to_write=False)
             await copies.make(kube, namespace, [agreed.copy], seconds, progress)
-        await _change_ledger(kube, names, change)
+        await change_ledger(kube, names, change)
         # Until the operator has seen it, a start would boot the old claim.
         await until_switched(kube, names, seconds, progress)
 
 
-async def _change_ledger(kube: Client, names: Names, change: Callable[[Ledger], Ledger]) -> None:
+async def change_ledger(kube: Client, names: Names, change: Callable[[Ledger], Ledger]) -> None:
     if not await inventory.change_ledger(kube, names, change):
         raise GridwireError(f"ConfigMap {names.ledger} is gone; nothing was switched")
 

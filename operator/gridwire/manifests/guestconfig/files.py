@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from gridwire.compiler.guest import Guest
-from gridwire.guest.protocol import TOKEN_KEY
+from gridwire.guest.protocol import SNAPSHOT_KEY, TOKEN_KEY
 from gridwire.manifests.guestconfig import environment, network
 from gridwire.manifests.guestconfig.firewall import firewall
 from gridwire.manifests.guestconfig.kit import kit_files
 from gridwire.manifests.guestconfig.plan import plan
 
 
-def guest_files(guest: Guest, revision: str) -> tuple[dict[str, str], dict[str, str]]:
+def guest_files(guest: Guest, revision: str, snapshot_key: str = "") -> tuple[dict[str, str], dict[str, str]]:
     """The data of the ConfigMap and of the Secret, which is empty unless the guest has secrets."""
     config = {
-        **kit_files(guest),
+        **kit_files(guest, has_snapshots=bool(snapshot_key)),
         **dict(_scripts(guest)),
         **environment.public_files(guest),
         "revision": f"{revision}\n",
@@ -24,6 +24,8 @@ def guest_files(guest: Guest, revision: str) -> tuple[dict[str, str], dict[str, 
     }
     if shaping := network.shaping(guest):
         config["shaping"] = shaping
+    if snapshot_key and not guest.token:
+        config[SNAPSHOT_KEY] = snapshot_key
     if guest.authorized_keys:
         config["authorized_keys"] = "".join(f"{key.strip()}\n" for key in guest.authorized_keys)
 

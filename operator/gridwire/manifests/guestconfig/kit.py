@@ -9,14 +9,15 @@ from gridwire.compiler.names import digest
 _CORE = ("state", "hooks", "network", "probes", "files", "roles", "health", "metrics", "processes")
 
 
-def kit_files(guest: Guest) -> dict[str, str]:
+def kit_files(guest: Guest, has_snapshots: bool = False) -> dict[str, str]:
     optional = {
         "disks": bool(guest.mounts),
         "live": guest.delivery == "live",
         "shares": guest.delivery == "live",
         "remotes": any(terminal.remote for terminal in guest.terminals),
         "ssh": bool(guest.authorized_keys),
-        "operations": bool(guest.operations),
+        "operations": bool(guest.operations) or has_snapshots,
+        "snapshots": has_snapshots,
     }
     programs = ["serve.sh", "dhcp.sh", "excerpt.awk", "metrics.awk"]
     if guest.kind == "cloud-init":

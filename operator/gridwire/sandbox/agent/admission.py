@@ -120,7 +120,7 @@ class Admission:
         return [f"Destination PVC {namespace}/{name} already exists"]
 
     async def _clone_faults(self, namespace: str, spec: Object, user: Object) -> list[str]:
-        source = dig(spec, "source.pvc", {})
+        source = dig(spec, "source.pvc") or dig(spec, "source.snapshot", {})
         if reference := spec.get("sourceRef"):
             found = await self._kube.find(
                 DATA_SOURCE, reference.get("namespace", namespace), reference["name"]
@@ -132,7 +132,8 @@ class Admission:
             return []
         for right in (
             {"group": "cdi.kubevirt.io", "resource": "datavolumes", "subresource": "source"},
-            {"resource": "pods"},
+            # For a snapshot CDI also asks for this resource, which does not exist, so only a wildcard grants it.
+            {"resource": "pvcs" if dig(spec, "source.snapshot") else "pods"},
         ):
             attributes = right | source | {"verb": "create"}
             question = {"user": user["username"], "groups": user["groups"], "resourceAttributes": attributes}

@@ -1,15 +1,26 @@
 """The files behind volumes: qcow2 overlays whose only backing file is an image that never changes."""
 
 import asyncio
+import contextlib
 import json
+import os
 import shutil
+import signal
+import threading
+import time
 import urllib.parse
+from collections import Counter
+from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
 
 from gridwire import paths
 from gridwire.errors import GridwireError
 from gridwire.sandbox.agent import commands
 from gridwire.sandbox.agent.objects import MIB
+
+_stopped: Counter[int] = Counter()
+"""How many cuts need each QEMU to stand still."""
+_stopping = threading.Lock()
 
 
 class NoDisks:
@@ -38,8 +49,23 @@ class NoDisks:
     async def grow(self, volume: str, size: int) -> None:
         pass
 
+    async def cut(self, sources: Mapping[str, str]) -> None:
+        """Copies each source to its key, all as of one moment."""
+        files = {self.path(name): self.path(source) for name, source in sources.items()}
+        await asyncio.to_thread(
+            _copy_at_once, {to: source for to, source in files.items() if source.exists()}
+        )
+
+    def rename(self, volume: str, name: str) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            self.path(volume).rename(self.path(name))
+
     def remove(self, volume: str) -> None:
         self.path(volume).unlink(missing_ok=True)
+
+    def remove_all(self, prefix: str) -> None:
+        for file in self._directory.glob(f"{prefix}.*"):
+            file.unlink()
 
 
 class Disks(NoDisks):
@@ -83,3 +109,35 @@ def _keep(image: Path, kept: Path) -> None:
         kept.hardlink_to(image)
     except OSError:
         shutil.copyfile(image, kept.with_suffix(".part")).rename(kept)
+
+
+def _copy_at_once(files: Mapping[Path, Path]) -> None:
+    """Copying a file takes time, so the QEMUs that have these open stand still. They flush nothing, as in a power cut."""
+    users = list(_qemus_with({str(source.resolve()) for source in files.values()}))
+    try:
+        for pid in users:
+            _hold(pid, 1)
+        for to, source in files.items():
+            shutil.copyfile(source, to)
+    finally:
+        for pid in users:
+            _hold(pid, -1)
+
+
+def _qemus_with(files: Set[str]) -> Iterator[int]:
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            is_qemu = (process / "comm").read_text().startswith("qemu-system")
+            if is_qemu and any(os.path.realpath(each) in files for each in (process / "fd").iterdir()):
+                yield int(process.name)
+
+
+def _hold(pid: int, change: int) -> None:
+    with _stopping, contextlib.suppress(ProcessLookupError, FileNotFoundError):
+        _stopped[pid] += change
+        os.kill(pid, signal.SIGSTOP if _stopped[pid] else signal.SIGCONT)
+        threads = Path(f"/proc/{pid}/task")
+        while change > 0 and any(
+            each.read_text().rpartition(") ")[2][0] not in "TZX" for each in threads.glob("*/stat")
+        ):
+            time.sleep(0.001)

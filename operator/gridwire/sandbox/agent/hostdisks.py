@@ -1,10 +1,10 @@
 """What KubeVirt does to a VMI's claims before it boots: it makes, takes over and grows their disk images."""
 
 from gridwire.errors import GridwireError
-from gridwire.model.kinds import CLAIM, Object
+from gridwire.model.kinds import CLAIM, STORAGE_CLASS, Object
 from gridwire.sandbox.agent import claims, inventory, objects
 from gridwire.sandbox.agent.disks import NoDisks
-from gridwire.sandbox.agent.objects import MIB, STORAGE_CLASS, dig
+from gridwire.sandbox.agent.objects import MIB, dig
 from gridwire.sandbox.agent.store import Store
 
 _TOLERATION_PERCENT = 10

@@ -124,6 +124,7 @@ class Instances:
             conditions.append(objects.condition(vmi, "AgentConnected", True))
         status = _status(vmi, launcher.phase, *conditions, ready=launcher.ready, terminating=pod.terminating)
         status["nodeName"] = pod.node
+        status |= {"fsFreezeStatus": "frozen"} if launcher.frozen else {}
         volumes = [
             {"name": volume["name"], "target": ""}
             | ({"persistentVolumeClaimInfo": claims.info(claim)} if claim else {})

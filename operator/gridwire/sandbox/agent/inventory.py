@@ -2,13 +2,18 @@
 
 import os
 
-from gridwire.model.kinds import NODE, Object
+from gridwire.model.kinds import GROUP_SNAPSHOT_CLASS, NODE, STORAGE_CLASS, VOLUME_SNAPSHOT_CLASS, Object
 from gridwire.sandbox.agent import objects
-from gridwire.sandbox.agent.objects import STORAGE_CLASS
 from gridwire.sandbox.layout import Options, node_address
 
-_FILES, _BLOCKS = "sandbox.gridwire.io", "block.sandbox.gridwire.io"
+_FILES, _BLOCKS, _PLAIN = "sandbox.gridwire.io", "block.sandbox.gridwire.io", "plain.sandbox.gridwire.io"
+SNAPSHOT_DRIVERS = {
+    VOLUME_SNAPSHOT_CLASS: {_FILES: "sandbox", _BLOCKS: "sandbox-block"},
+    GROUP_SNAPSHOT_CLASS: {_FILES: "sandbox"},
+}
+"""The drivers that have each kind of snapshot, with the name of their class."""
 CLAIM_PROPERTY_SETS = {
+    _PLAIN: [{"accessModes": ["ReadWriteOnce"], "volumeMode": "Filesystem"}],
     _FILES: [{"accessModes": ["ReadWriteOnce"], "volumeMode": "Filesystem"}],
     _BLOCKS: [{"accessModes": [mode], "volumeMode": "Block"} for mode in ("ReadWriteMany", "ReadWriteOnce")],
 }
@@ -48,6 +53,13 @@ def storage_classes() -> list[Object]:
     default = {"annotations": {DEFAULT_CLASS: "true", FILESYSTEM: "ext4"}}
     return [
         objects.new(STORAGE_CLASS, "sandbox", default, provisioner=_FILES, **common),
+        objects.new(
+            STORAGE_CLASS,
+            "sandbox-plain",
+            {"annotations": {FILESYSTEM: "ext4"}},
+            provisioner=_PLAIN,
+            **common,
+        ),
         objects.new(
             STORAGE_CLASS,
             "sandbox-block",

@@ -71,6 +71,7 @@ class Launcher(abc.ABC):
         self._departed = False
         self.ready = False
         self.agent_connected = False
+        self.frozen = False
         self.interfaces: list[Object] = []
         self.rule: Object | None = None
         # KubeVirt goes on trying to start a guest for four minutes.

@@ -14,8 +14,9 @@ from aiohttp import web
 
 from gridwire.kube.client import NAMESPACE, Client
 from gridwire.model import kinds
+from gridwire.model.kinds import STORAGE_CLASS
 from gridwire.sandbox import credentials
-from gridwire.sandbox.agent import admission, evictions, inventory, objects, relay, subresources
+from gridwire.sandbox.agent import admission, evictions, inventory, objects, relay, snapshots, subresources
 from gridwire.sandbox.agent.disks import Disks, NoDisks
 from gridwire.sandbox.agent.guests import infrastructure
 from gridwire.sandbox.agent.guests.guest import Guest
@@ -26,7 +27,7 @@ from gridwire.sandbox.agent.launcher import Launch, Launcher
 from gridwire.sandbox.agent.machines import Machines
 from gridwire.sandbox.agent.migrations import Migrations
 from gridwire.sandbox.agent.nodes import Nodes
-from gridwire.sandbox.agent.objects import DATA_SOURCE, STORAGE_CLASS, STORAGE_PROFILE
+from gridwire.sandbox.agent.objects import DATA_SOURCE, STORAGE_PROFILE
 from gridwire.sandbox.agent.scheduler import Scheduler
 from gridwire.sandbox.agent.simulated import Simulated
 from gridwire.sandbox.agent.storage import Storage
@@ -55,7 +56,7 @@ async def run(layout: Layout, host: Host | None) -> None:
         Client.from_kubeconfig(layout.agent_kubeconfig) as kube,
         contextlib.AsyncExitStack() as cleanup,
     ):
-        store = Store(kube, (*_KINDS, *_CLUSTER_KINDS, *(_NETWORK_KINDS if host else ())))
+        store = Store(kube, (*_KINDS, *_CLUSTER_KINDS, *snapshots.KINDS, *(_NETWORK_KINDS if host else ())))
         scheduler, disks, virt_api = Scheduler(store), NoDisks(layout.volumes), None
         options, numbers = layout.options, range(1, layout.options.nodes + 1)
         nodes = Nodes(
@@ -72,6 +73,7 @@ async def run(layout: Layout, host: Host | None) -> None:
         instances = Instances(store, scheduler, kubelet)
         Migrations(store, instances, kubelet)
         Storage(store, scheduler, disks, instances.being_cloned)
+        snapshots.Snapshots(store, disks)
         routes = subresources.Subresources(store, Machines(store), instances, kubelet, virt_api).routes()
         routes.append(web.post("/evict", evictions.Evictions(store, instances, kubelet).handle))
         listener = relay.listen(host.tcp() if host else socket.socket(), layout.ports.agent)
@@ -108,6 +110,8 @@ async def _register(layout: Layout, kube: Client) -> None:
     await kube.apply(evictions.WEBHOOK, "", webhook, manager="sandbox")
     for storage_class in inventory.storage_classes():
         await kube.apply(STORAGE_CLASS, "", storage_class, manager="sandbox")
+    for kind, snapshot_class in snapshots.classes():
+        await kube.apply(kind, "", snapshot_class, manager="sandbox")
     service, api_service = subresources.registration(port, credentials.ca_bundle(layout))
     await kube.apply(NAMESPACE, "", objects.new(NAMESPACE, "kubevirt"), manager="sandbox")
     await kube.apply(kinds.SERVICE, "kubevirt", service, manager="sandbox")

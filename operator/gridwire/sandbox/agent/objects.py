@@ -9,7 +9,6 @@ from kubernetes.utils.quantity import parse_quantity
 from gridwire.model import objects as shared
 from gridwire.model.kinds import Kind, Object
 
-STORAGE_CLASS = Kind("storage.k8s.io/v1", "StorageClass", "storageclasses")
 DATA_SOURCE = Kind("cdi.kubevirt.io/v1beta1", "DataSource", "datasources")
 STORAGE_PROFILE = Kind("cdi.kubevirt.io/v1beta1", "StorageProfile", "storageprofiles")
 OVN = "ovn-k8s-cni-overlay"

@@ -2,11 +2,11 @@
 
 from gridwire.errors import GridwireError
 from gridwire.kube.errors import ApiError, Conflict
-from gridwire.model.kinds import CLAIM, DATA_VOLUME, Object
-from gridwire.sandbox.agent import claims, inventory, objects
+from gridwire.model.kinds import CLAIM, DATA_VOLUME, STORAGE_CLASS, VOLUME_SNAPSHOT, Object
+from gridwire.sandbox.agent import claims, inventory, objects, snapshots
 from gridwire.sandbox.agent.claims import FOR_DATA_VOLUME, disk_name, disk_size
 from gridwire.sandbox.agent.disks import NoDisks
-from gridwire.sandbox.agent.objects import DATA_SOURCE, STORAGE_CLASS, STORAGE_PROFILE, dig
+from gridwire.sandbox.agent.objects import DATA_SOURCE, STORAGE_PROFILE, dig
 from gridwire.sandbox.agent.scheduler import Scheduler
 from gridwire.sandbox.agent.store import Store
 
@@ -115,7 +115,17 @@ class Storage:
         claim = objects.new(CLAIM, name, metadata, spec=spec)
         source = clone_source(self._store, namespace, volume["spec"])
         size = dig(spec, "resources.requests.storage")
-        if not size and source:
+        if reference := dig(volume, "spec.source.snapshot"):
+            least = self._snapshot(reference["namespace"], reference["name"])["status"]["restoreSize"]
+            if size and "storage" in volume["spec"]:
+                size = str(claims.padded(objects.amount(size), claim))
+            if objects.amount(size := size or least) < objects.amount(least):
+                raise _Unfinished(
+                    "",
+                    "CloneValidationFailed",
+                    "target resources requests storage size is smaller than the source",
+                )
+        elif not size and source:
             size = str(claims.padded(disk_size(self._idle_source(source)), claim))
         elif "storage" in volume["spec"]:
             size = str(claims.padded(objects.amount(size), claim))
@@ -170,6 +180,14 @@ class Storage:
                 raise _Unfinished("ImportInProgress", "Error", str(error)) from error
         elif source := clone_source(self._store, namespace, spec):
             await self._clone(name, claim, source)
+        elif reference := dig(spec, "source.snapshot") or _restores_from(claim):
+            snapshot = self._snapshot(reference["namespace"], reference["name"])
+            if claims.requested(claim) < objects.amount(snapshot["status"]["restoreSize"]):
+                await self._store.warn(
+                    claim, "ProvisioningFailed", "requested volume size is less than the snapshot's"
+                )
+                raise _Unfinished("Pending")
+            await self._disks.clone(name, disk_size(claim), snapshots.disk_of(snapshot))
         elif sibling := dig(claim, "spec.dataSource.name"):
             await self._clone(name, claim, (namespace, sibling))
         elif volume or claims.is_block(claim):
@@ -185,6 +203,14 @@ class Storage:
             self._cloning.remove(key)
             self._store.queue.changed(("clone", *key))
 
+    def _snapshot(self, namespace: str, name: str) -> Object:
+        snapshot = self._store.get(VOLUME_SNAPSHOT, namespace, name)
+        if not snapshot or objects.deleting(snapshot):
+            raise _Unfinished("", "CloneWithoutSource", f"The source snapshot {name} doesn't exist")
+        if not dig(snapshot, "status.readyToUse"):
+            raise _Unfinished("CloneScheduled")
+        return snapshot
+
     def _source(self, key: tuple[str, str]) -> Object:
         source = self._store.get(CLAIM, *key)
         if not source or objects.deleting(source):
@@ -199,6 +225,12 @@ class Storage:
             message = f"a pod in {key[0]} is using PersistentVolumeClaim {key[1]}"
             raise _Unfinished("CloneScheduled", "CloneSourceInUse", message)
         return source
+
+
+def _restores_from(claim: Object) -> Object | None:
+    source = dig(claim, "spec.dataSource", {})
+    is_snapshot = source.get("kind") == VOLUME_SNAPSHOT.name
+    return {"namespace": claim["metadata"]["namespace"], "name": source["name"]} if is_snapshot else None
 
 
 def _check_fit(claim: Object, source: Object) -> None:

@@ -6,8 +6,11 @@ import contextlib
 from aiohttp import WSMsgType, web
 from aiohttp.typedefs import Handler
 
+from gridwire.errors import GridwireError
+from gridwire.model import units
 from gridwire.model.kinds import MIGRATION, SERVICE, VM, VMI, Kind, Object
 from gridwire.sandbox.agent import machines, migrations, objects, pods, relay
+from gridwire.sandbox.agent.freezing import Freezer
 from gridwire.sandbox.agent.guests.guest import Guest
 from gridwire.sandbox.agent.guests.node import Pod
 from gridwire.sandbox.agent.instances import Instances
@@ -19,7 +22,9 @@ _GROUP = "subresources.kubevirt.io"
 _ROOT = f"/apis/{_GROUP}/v1"
 _SERVED = (
     "virtualmachineinstances/console",
+    "virtualmachineinstances/freeze",
     "virtualmachineinstances/portforward",
+    "virtualmachineinstances/unfreeze",
     "virtualmachines/migrate",
     "virtualmachines/restart",
 )
@@ -74,6 +79,7 @@ class Subresources:
         self._instances = instances
         self._kubelet = kubelet
         self._virt_api = virt_api
+        self._freezer = Freezer()
         self._consoles: dict[Guest, asyncio.StreamWriter] = {}
 
     def routes(self) -> list[web.RouteDef]:
@@ -82,6 +88,7 @@ class Subresources:
             ("GET", _ROOT, self._discovery),
             ("PUT", f"{vm}/{{verb:start|restart}}", self._start),
             ("PUT", f"{vm}/migrate", self._migrate),
+            ("PUT", f"{vmi}/{{verb:freeze|unfreeze}}", self._freeze),
             ("GET", f"{vmi}/console", self._console),
             ("GET", "/containerLogs/{namespace}/{pod}/{container}", self._log),
         ]
@@ -126,6 +133,19 @@ class Subresources:
         migration = migrations.new(vmi, "kubevirt-migrate-vm-", **spec)
         await self._store.kube.create(MIGRATION, namespace, migration, dry_run=bool(options.get("dryRun")))
         return web.Response(status=202)
+
+    async def _freeze(self, request: web.Request) -> web.Response:
+        launcher = self._instances.launchers.get(objects.address(self._find(VMI, request)))
+        if not launcher or launcher.phase != "Running":
+            raise _Refusal(409, "Conflict", "VM is not running")
+        try:
+            if request.match_info["verb"] == "freeze":
+                await self._freezer.freeze(launcher, units.seconds((await request.json())["unfreezeTimeout"]))
+            else:
+                await self._freezer.thaw(launcher)
+        except (GridwireError, KeyError, ValueError) as error:
+            raise _Refusal(500, "InternalError", f"Internal error occurred: {error}") from error
+        return web.Response()
 
     async def _console(self, request: web.Request) -> web.StreamResponse:
         guest = self._guest(request)

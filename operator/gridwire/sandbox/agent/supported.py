@@ -124,6 +124,7 @@ DATA_VOLUME = {
         "http": {"url": str, "secretRef": str, "certConfigMap": str},
         "registry": {"url": str, "pullMethod": ("pod", "node"), "secretRef": str, "certConfigMap": str},
         "pvc": {"namespace": str, "name": str},
+        "snapshot": {"namespace": str, "name": str},
     },
     "sourceRef": {"kind": ("DataSource",), "namespace": str, "name": str},
     "contentType": ("kubevirt",),

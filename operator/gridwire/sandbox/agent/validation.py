@@ -136,9 +136,10 @@ def data_volume(spec: Object, path: str, templated: bool = False) -> Iterator[st
         yield f"{path}: exactly one of pvc and storage must be set"
     if len(dig(spec, "source", {})) + ("sourceRef" in spec) != 1:
         yield f"{path}: exactly one source or sourceRef must be set"
-    source = dig(spec, "source.pvc")
+    origin = "snapshot" if "snapshot" in dig(spec, "source", {}) else "pvc"
+    source = dig(spec, f"source.{origin}")
     if source is not None and not (source.get("name") and (templated or source.get("namespace"))):
-        yield f"{path}.source.pvc needs a namespace and a name"
+        yield f"{path}.source.{origin} needs a namespace and a name"
     for kind, schemes in (("registry", ("docker://", "oci-archive://")), ("http", ("http://", "https://"))):
         if kind in dig(spec, "source", {}) and not spec["source"][kind].get("url", "").startswith(schemes):
             yield f"{path}.source.{kind}.url must start with {' or '.join(schemes)}"

@@ -1,0 +1,1 @@
+"""Takes ApplicationSnapshots. `planner.snapshots` decides, and this carries it out."""

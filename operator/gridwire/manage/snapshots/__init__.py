@@ -1,0 +1,1 @@
+"""Takes and lists snapshots, and restores and clones applications from them."""
