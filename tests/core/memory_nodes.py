@@ -166,7 +166,9 @@ class Nodes:
 
         def meets(vmi, term):
             key, state = term["topologyKey"], vmi["status"].get("migrationState", {})
-            pods = map(self.by_name.get, (node_of(vmi), not state.get("completed") and state.get("targetNode")))
+            pods = map(
+                self.by_name.get, (node_of(vmi), not state.get("completed") and state.get("targetNode"))
+            )
             place = node["metadata"]["labels"].get(key)
             is_near = place and any(each and each["metadata"]["labels"].get(key) == place for each in pods)
             return is_near and _selects(term["labelSelector"], vmi["metadata"].get("labels", {}))

@@ -1,9 +1,11 @@
 """Starts `gridwire ui` and Chromium, and works the page as a user would. The benchmark uses it too."""
 
 import contextlib
+import json
 import shutil
 import subprocess
 import sys
+import urllib.parse
 from pathlib import Path
 
 import urllib3
@@ -21,6 +23,30 @@ _FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", 
 def build_page():
     problem = hatch_build.build_page(ROOT / "web")
     assert problem is None, problem
+
+
+class Refused(Exception):
+    pass
+
+
+@contextlib.contextmanager
+def page_code(folder):
+    """A function that calls the page's own code in Node.js."""
+    script = folder / "edits.cjs"
+    options = ["--bundle", "--platform=node", "--log-level=error", f"--outfile={script}"]
+    esbuild = ROOT / "web/node_modules/.bin/esbuild"
+    subprocess.run([esbuild, Path(__file__).with_name("edits.mjs"), *options], check=True)
+    with subprocess.Popen(["node", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as node:
+
+        def call(*request):
+            node.stdin.write(json.dumps(request).encode() + b"\n")
+            node.stdin.flush()
+            answer = json.loads(node.stdout.readline())
+            if "error" in answer:
+                raise Refused(answer["error"])
+            return answer["result"]
+
+        yield call
 
 
 class Server:
@@ -65,7 +91,7 @@ def chromium():
 
 class Canvas:
     def __init__(self, browser, **options):
-        self.page = browser.new_page(**{"viewport": {"width": 1440, "height": 860}} | options)
+        self.page = browser.new_page(**{"viewport": {"width": 1280, "height": 800}} | options)
         self.page.set_default_timeout(PATIENCE_MS)
         self.errors, self.requested = [], []
         self.page.on("pageerror", lambda error: self.errors.append(error))
@@ -73,6 +99,27 @@ class Canvas:
         self.page.on("dialog", lambda dialog: dialog.accept())
         self.faults = self.page.get_by_role("region", name="Faults")
         self.plan = self.page.get_by_role("dialog", name="Plan")
+        self.state = self.page.get_by_role("complementary", name="State")
+        self.activity = self.page.get_by_role("region", name="Activity")
+        self.dialog = self.page.get_by_role("dialog")
+        self.source = self.page.get_by_label("YAML source")
+
+    def visit(self, server, **link):
+        self.page.goto(f"{server.url}#{urllib.parse.urlencode(link)}")
+
+    def panel(self, name):
+        self.button(name, self.page.get_by_role("navigation", name="Records")).click()
+        return self.page.get_by_role("region", name=name, exact=True)
+
+    def power(self, verb, *instances):
+        """Presses the button, and confirms once the dialog names just these instances."""
+        self.button(verb, self.state).click()
+        expect(self.dialog.get_by_role("listitem")).to_have_text(list(instances))
+        self.confirm(verb)
+
+    def confirm(self, verb):
+        self.button(verb, self.dialog).click()
+        expect(self.dialog).to_be_hidden()
 
     def button(self, name, within=None):
         return (within or self.page).get_by_role("button", name=name, exact=True)
@@ -122,8 +169,7 @@ class Canvas:
         return list(yaml.safe_load_all(self.download()))
 
     def deploy(self):
-        self.button("Deploy", self.plan).click()
-        expect(self.plan).to_be_hidden()
+        self.confirm("Deploy")
 
     def _port(self, ref):
         member, terminal = ref.split(".")

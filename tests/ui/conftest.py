@@ -9,6 +9,12 @@ def built_page():
 
 
 @pytest.fixture(scope="package")
+def page_code(built_page, tmp_path_factory):
+    with browsing.page_code(tmp_path_factory.mktemp("edits")) as call:
+        yield call
+
+
+@pytest.fixture(scope="package")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("manifests")
 

@@ -1,20 +1,48 @@
 // Runs the page's own editing code without a browser: a request a line in, an answer a line out.
 import { createInterface } from "node:readline";
-import { connect, removeAll, renameMember } from "../../web/src/manifest/edits";
+import { editManifest } from "../../web/src/manifest/draft";
+import { connect, removeAll, renameEntry, renameMember, renameResource } from "../../web/src/manifest/edits";
 import { group } from "../../web/src/manifest/grouping";
-import { editText, readManifest } from "../../web/src/manifest/manifest";
+import { recorded, travelled } from "../../web/src/manifest/history";
+import { carry, mergeTexts } from "../../web/src/manifest/hunks";
+import { readManifest } from "../../web/src/manifest/manifest";
 import { scopesOf } from "../../web/src/manifest/scope";
 
-const set = (draft, _, path, value) => draft.set(path, value);
-const EDITS = { connect, removeAll, renameMember, group, set };
+const EDITS = {
+  ...{ connect, removeAll, renameEntry, renameMember, group },
+  set: (draft, _, path, value) => draft.set(path, value),
+  remove: (draft, _, path, floor) => draft.remove(path, floor),
+  rename: (draft, _, path, name) => draft.rename(path, name),
+  renameResource: (draft, _, name) => renameResource(draft, name),
+};
+
+function edit(text, name, args, analysis, root) {
+  const manifest = readManifest(text);
+  const [scope] = scopesOf(manifest, analysis, { namespace: "default" }, root, []);
+  return editManifest(manifest, scope.resource, (draft) => EDITS[name](draft, scope, ...args)).text;
+}
+
+/** The text after each edit, then after each Undo, and then after each Redo. */
+function session(text, edits) {
+  let history = { text, secrets: [], seen: {}, past: [], future: [] };
+  const take = (next) => (history = next).text;
+  return [
+    edits.map(([name, ...args]) => take(recorded(history, { text: edit(history.text, name, args, null, 0) }))),
+    edits.map(() => take(travelled(history, "past"))),
+    edits.map(() => take(travelled(history, "future"))),
+  ];
+}
+
+function read(text) {
+  const { isBroken, data } = readManifest(text);
+  return isBroken ? null : data;
+}
 
 createInterface({ input: process.stdin }).on("line", (line) => {
-  const { text, analysis, edit, args } = JSON.parse(line);
+  const [name, ...args] = JSON.parse(line);
   try {
-    const [scope] = scopesOf(readManifest(text), analysis, { namespace: "default" }, 0, []);
-    const edited = editText(text, scope.resource, (draft) => EDITS[edit](draft, scope, ...args));
-    console.log(JSON.stringify({ text: edited }));
+    console.log(JSON.stringify({ result: { edit, session, read, carry, mergeTexts }[name](...args) }));
   } catch (error) {
-    console.log(JSON.stringify({ error: error.message }));
+    console.log(JSON.stringify({ error: error.stack }));
   }
 });

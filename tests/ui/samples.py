@@ -50,3 +50,46 @@ spec:
     web: {class: system/web, properties: {title: First}}
     spare: {class: system/linux}
 """
+
+TIERS = """\
+apiVersion: gridwire.io/v1alpha1
+kind: Application
+metadata: {name: tiers}
+spec:
+  members:
+    sound: {class: tier}
+    open: {class: tier}
+    web: {class: system/web}
+  connections:
+    - {from: sound.out, to: web.in}
+---
+apiVersion: gridwire.io/v1alpha1
+kind: Assembly
+metadata: {name: tier}
+spec:
+  terminals:
+    out: {direction: output, protocol: http}
+  members:
+    lb: {class: system/balancer} # here
+  connections:
+    - {from: lb.out, to: out}
+"""
+
+SEATS = """\
+apiVersion: gridwire.io/v1alpha1
+kind: Assembly
+metadata: {name: seat}
+spec:
+  members:
+    desk: {class: system/linux}
+---
+apiVersion: gridwire.io/v1alpha1
+kind: Application
+metadata: {name: seats}
+spec:
+  members:
+    seat: {class: seat, replicas: 3}
+    web: {class: system/web}
+  expose:
+    www: {to: web.in, type: NodePort}
+"""

@@ -1,7 +1,6 @@
 """The page in headless Chromium."""
 
 import itertools
-import urllib.parse
 
 import yaml
 from playwright.sync_api import expect
@@ -10,10 +9,6 @@ from gridwire import paths
 from tests.ui.samples import PASSWORD, SHOP, SMALL
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
-
-
-def visit(canvas, server, **link):
-    canvas.page.goto(f"{server.url}#{urllib.parse.urlencode(link)}")
 
 
 def draw_the_demo(canvas):
@@ -41,14 +36,13 @@ def draw_the_demo(canvas):
     canvas.pick("gateway")
     canvas.button("Expose in").click()
     canvas.enter("Name", "www")
-    canvas.page.get_by_text("Ports", exact=True).click()
     canvas.button("Add port").click()
     canvas.enter("Port", "80")
 
 
 def test_draw_the_demo_deploy_change_and_stop_it(canvas, online, namespace):
-    page, state = canvas.page, canvas.page.get_by_role("complementary", name="State")
-    visit(canvas, online)
+    page, state = canvas.page, canvas.state
+    canvas.visit(online)
     canvas.button("New application").click()
     page.get_by_label("Namespace").fill(namespace.name)
     draw_the_demo(canvas)
@@ -72,7 +66,7 @@ def test_draw_the_demo_deploy_change_and_stop_it(canvas, online, namespace):
     application = namespace.wait_condition("gwapp", "demo")
     assert application["spec"]["members"]["web"]["properties"]["title"] == "Changed"
 
-    canvas.button("Stop", page.get_by_role("group", name="Power of demo")).click()
+    canvas.power("Stop", "balancer.0", "database.0", "gateway.0", "web.0", "web.1")
     for member in ("gateway", "balancer", "web", "database"):
         expect(canvas.box(member)).to_contain_text("Stopped")
     namespace.wait(lambda: namespace.list("vmi") == [], "every guest to be off")
@@ -84,7 +78,7 @@ def test_draw_the_demo_deploy_change_and_stop_it(canvas, online, namespace):
 
 def test_a_stale_or_managed_application_offers_its_yaml(canvas, online, target, namespace):
     namespace.apply(SMALL)
-    visit(canvas, online, name="small", view="canvas", **target)
+    canvas.visit(online, name="small", view="canvas", **target)
     canvas.pick("web")
     canvas.enter("title", "Mine")
     namespace.patch("gwapp", "small", {"spec": {"description": "Theirs"}})
@@ -107,7 +101,7 @@ def test_a_stale_or_managed_application_offers_its_yaml(canvas, online, target, 
 def test_a_file_is_edited_both_ways_with_no_cluster(canvas, offline, file):
     page = canvas.page
     file.write_text(SHOP)
-    visit(canvas, offline, file=file)
+    canvas.visit(offline, file=file)
     expect(canvas.box("store")).to_be_visible()
     boxes = [canvas.box(name).bounding_box() for name in ("balancer", "web", "store")]
     assert all(one["x"] + one["width"] < other["x"] for one, other in itertools.pairwise(boxes))
@@ -127,7 +121,7 @@ def test_a_file_is_edited_both_ways_with_no_cluster(canvas, offline, file):
     page.keyboard.insert_text("\n    - {from: web.log, to: store.in}")
     expect(page.locator(".cm-lint-marker-error")).to_have_count(1)
     source.press("Control+End")
-    expect(source).to_contain_text("password: {hidden: ")
+    expect(source).to_contain_text("password: ••••••••")
     assert PASSWORD not in page.content()
 
     canvas.button("Canvas").click()
@@ -155,7 +149,7 @@ def test_names_and_descriptions_stay_text(canvas, offline, tmp_path):
         "members": {MARKUP: {"class": "c"}, "constructor": {}},
     }
     upload.write_text(yaml.safe_dump(application))
-    visit(canvas, offline)
+    canvas.visit(offline)
     canvas.page.locator("input[type=file]").set_input_files(upload)
     canvas.pick(MARKUP)
     expect(canvas.page.locator(".about")).to_have_text(MARKUP)

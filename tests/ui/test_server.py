@@ -1,5 +1,6 @@
 """Who may talk to the server, and what it does to files."""
 
+import base64
 import shutil
 import socket
 import subprocess
@@ -38,6 +39,13 @@ def test_every_request_needs_the_token_the_host_and_the_origin(offline, method, 
         assert status(method, url, Origin=other) == 403
 
 
+@pytest.mark.parametrize("path", ["console", "site"])
+def test_the_console_and_the_way_to_a_site_are_guarded_too(offline, path):
+    assert status("GET", offline.url + path) == 400
+    assert status("GET", offline.url + path, Origin="http://shop.example") == 403
+    assert status("GET", f"{offline.url[:-2]}/{path}") == 403
+
+
 def test_the_page_may_load_nothing_from_elsewhere_and_cannot_be_framed(offline):
     policy = urllib3.request("GET", offline.url).headers["Content-Security-Policy"]
     assert {"default-src 'self'", "frame-ancestors 'none'"} <= set(policy.split("; "))
@@ -67,12 +75,22 @@ def test_a_file_is_saved_in_the_form_that_it_had(offline, file, encoding, newlin
     file.write_text(SHOP, encoding, newline=newline)
     file.chmod(0o600)
     opened = offline.call("open_file", file=str(file))
-    assert PASSWORD not in opened["text"]
+    assert [opened["text"][start:end] for start, end in opened["secrets"]] == [PASSWORD]
     offline.call(
         "save_file", file=str(file), text=opened["text"].replace("1Gi", "2Gi"), version=opened["version"]
     )
     assert file.read_bytes() == SHOP.replace("1Gi", "2Gi").replace("\n", newline).encode(encoding)
     assert file.stat().st_mode & 0o777 == 0o600
+    form = {"encoding": opened["encoding"], "has_bom": opened["hasBom"]}
+    downloaded = offline.call("download", text=opened["text"].replace("1Gi", "2Gi"), **form)
+    assert base64.b64decode(downloaded) == file.read_bytes()
+
+
+def test_each_line_keeps_its_own_ending(offline, file):
+    file.write_bytes(mixed := SHOP.replace("\n", "\r\n", 1).encode())
+    opened = offline.call("open_file", file=str(file))
+    offline.call("save_file", file=str(file), text=opened["text"], version=opened["version"])
+    assert file.read_bytes() == mixed
 
 
 def test_a_file_that_changed_on_disk_is_not_overwritten(offline, file):
@@ -85,11 +103,18 @@ def test_a_file_that_changed_on_disk_is_not_overwritten(offline, file):
     assert file.read_text().endswith("# newer\n")
 
 
-def test_a_file_that_is_not_yaml_is_refused_by_line_and_not_quoted(offline, file):
+def test_a_file_that_is_not_yaml_opens_to_be_mended_and_is_not_saved_so(offline, file):
     file.write_text(SHOP.replace(PASSWORD, f'"{PASSWORD}'))
-    message = offline.refusal("open_file", file=str(file))
+    opened = offline.call("open_file", file=str(file))
+    assert opened["secrets"] is None
+    message = offline.refusal("save_file", file=str(file), text=opened["text"], version=opened["version"])
     assert "line " in message
     assert PASSWORD not in message
+
+
+def test_a_file_that_is_not_text_is_refused(offline, file):
+    file.write_text(SHOP, "latin-1")
+    assert "is not UTF-8 text" in offline.refusal("open_file", file=str(file))
 
 
 @pytest.mark.parametrize(
@@ -99,7 +124,7 @@ def test_a_misshapen_spec_has_faults_and_still_a_catalog(offline, spec):
     text = f"apiVersion: gridwire.io/v1alpha1\nkind: Application\nmetadata: {{name: a}}\nspec: {spec}"
     analysis = offline.call("analyse", text=text, context="", namespace="default")
     assert analysis["faults"]
-    assert "system/web" in [entry["ref"] for entry in analysis["palette"]]
+    assert "system/web" in [entry["ref"] for entry in analysis["drawing"]["palette"]]
 
 
 def test_contexts_are_listed_current_first_and_without_credentials(tmp_path):

@@ -1,54 +1,48 @@
 import { useEffect, useState } from "react";
 import { DeployDialog } from "./editor/DeployDialog";
 import { TargetPicker } from "./editor/TargetPicker";
-import { Choice, type Option } from "./forms/inputs";
+import { Choice, Field, type Option } from "./forms/inputs";
+import { useJobs } from "./jobs";
 import { drawable } from "./manifest/scope";
+import { defaultTarget, showList } from "./opening";
+import { download, save } from "./saving";
 import { Tabs } from "./shared";
-import {
-  attempt,
-  defaultTarget,
-  download,
-  fileName,
-  isDirty,
-  redo,
-  save,
-  showList,
-  undo,
-  useStore,
-} from "./store";
+import { attempt, fileName, isDirty, isEditing, redo, undo, useStore } from "./store";
 
 export function Header() {
-  const view = useStore((state) => state.view);
+  const isOpen = useStore((state) => state.view !== "list" && Boolean(state.session));
   return (
-    <header className="toolbar">
-      <button className="brand" onClick={showList} title="All applications">
-        <img src="icon.svg" alt="" /> Gridwire
-      </button>
-      {view === "list" ? <span className="spacer" /> : <Tools />}
-      <ThemeButton />
+    <header>
+      <div className="toolbar">
+        <button className="brand" onClick={showList} title="All applications">
+          <img src="icon.svg" alt="" /> Gridwire
+        </button>
+        {isOpen ? <Tools /> : <span className="spacer" />}
+        <ThemeButton />
+      </div>
+      {isOpen && <Whereabouts />}
     </header>
   );
 }
 
 function Tools() {
   const state = useStore();
-  const { view, home, manifest, root, past, future, target, managedBy } = state;
+  const { view, home, past, future, target } = state;
   const [isPlanning, setPlanning] = useState(false);
-  const resources = drawable(manifest);
+  const isDeploying = useJobs(({ jobs }) =>
+    jobs.some((job) => job.title === "Deploy" && job.state === "busy"),
+  );
   const plan = () => {
-    if (!target.context) useStore.setState({ target: defaultTarget() });
+    const { context, namespace } = defaultTarget();
+    if (!target.context) {
+      useStore.setState({
+        target: { context, namespace: target.namespace === "default" ? namespace : target.namespace },
+      });
+    }
     setPlanning(true);
   };
   return (
     <>
-      {resources.length > 1 && (
-        <Choice
-          label="Resource"
-          value={String(Math.min(root, resources.length - 1))}
-          options={resources.map(({ kind, name }, index): Option => [String(index), `${kind} ${name}`])}
-          onChoose={(index) => useStore.setState({ root: Number(index), trail: [], selection: [] })}
-        />
-      )}
       <Tabs
         label="View"
         tabs={[
@@ -59,29 +53,59 @@ function Tools() {
         current={view}
         onChoose={(chosen) => useStore.setState({ view: chosen })}
       />
-      <span className="spacer muted">
-        {[isDirty(state) && "Edited", fileName(home), managedBy && `Managed by ${managedBy}`]
-          .filter(Boolean)
-          .join(" · ")}
-      </span>
-      <TargetPicker />
-      <button onClick={undo} disabled={!past.length} title="Ctrl+Z">
-        Undo
-      </button>
-      <button onClick={redo} disabled={!future.length} title="Ctrl+Shift+Z">
-        Redo
-      </button>
+      {isDirty(state) && <span className="pill busy">Edited</span>}
+      <span className="spacer muted">{fileName(home)}</span>
+      {isEditing(state) && (
+        <>
+          <button onClick={undo} disabled={!past.length} title="Ctrl+Z">
+            Undo
+          </button>
+          <button onClick={redo} disabled={!future.length} title="Ctrl+Shift+Z">
+            Redo
+          </button>
+        </>
+      )}
       {home.kind === "file" && (
         <button onClick={() => attempt(save)} title="Ctrl+S">
           Save
         </button>
       )}
       <button onClick={() => attempt(download)}>Download</button>
-      <button className="primary" onClick={plan}>
-        Deploy…
-      </button>
+      {(isEditing(state) || isDirty(state) || home.kind !== "cluster") && (
+        <button className="primary" onClick={plan} disabled={isDeploying}>
+          Deploy…
+        </button>
+      )}
       {isPlanning && <DeployDialog onClose={() => setPlanning(false)} />}
     </>
+  );
+}
+
+function Whereabouts() {
+  const { manifest, root, opened } = useStore();
+  const resources = drawable(manifest);
+  const options = resources.map(({ kind, name, namespace }, index): Option => [
+    String(index),
+    `${kind} ${name}${namespace && ` in ${namespace}`}`,
+  ]);
+  return (
+    <div className="toolbar second">
+      <TargetPicker />
+      {resources.length > 1 && (
+        <div className="target">
+          <Field label="Resource">
+            <Choice
+              value={String(Math.min(root, resources.length - 1))}
+              options={options}
+              onChoose={(index) =>
+                useStore.setState({ root: Number(index), trail: [], selection: [], instance: "" })
+              }
+            />
+          </Field>
+        </div>
+      )}
+      {opened?.managedBy && <span className="count">Managed by {opened.managedBy}</span>}
+    </div>
   );
 }
 

@@ -1,8 +1,9 @@
 // The first view: applications by cluster and namespace, and the files of the command line.
 import { useRef, useState } from "react";
-import { useCall } from "./api";
-import { Pill, Problem } from "./shared";
-import { attempt, defaultTarget, openApplication, openBlank, openFile, openUpload, useStore } from "./store";
+import { isStale, useCall } from "./api";
+import { defaultTarget, open, openBlank, openUpload } from "./opening";
+import { Freshness, inPageWords, Pill, Problem } from "./shared";
+import { attempt, useStore } from "./store";
 
 export function List() {
   const { contexts, files, problem } = useStore((state) => state.session!);
@@ -39,7 +40,7 @@ export function List() {
           <ul>
             {files.map((file) => (
               <li key={file}>
-                <button className="link" onClick={() => attempt(() => openFile(file))}>
+                <button className="link" onClick={() => attempt(() => open({ file }, { view: "canvas" }))}>
                   {file}
                 </button>
               </li>
@@ -53,17 +54,20 @@ export function List() {
 
 /** Only an open one is contacted: a context's login plug-in may ask for a password or open a browser. */
 function Cluster({ context, isCurrent }: { context: string; isCurrent: boolean }) {
-  const [open, setOpen] = useState(isCurrent);
-  const { answer: applications, error } = useCall("applications", open ? { context } : null, 3);
+  const [isOpen, setOpen] = useState(isCurrent);
+  const asked = useCall("applications", isOpen ? { context } : null, 3);
+  const applications = asked.answer;
   return (
-    <details className="card" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
+    <details
+      className={isStale(asked) ? "card stale" : "card"}
+      open={isOpen}
+      onToggle={(event) => setOpen(event.currentTarget.open)}
+    >
       <summary>
         <span className="muted">Cluster</span> {context}
       </summary>
-      <Problem error={error} />
-      {!error && !applications?.length && (
-        <p className="help">{applications ? "No applications yet." : "Loading…"}</p>
-      )}
+      <Freshness of={asked} />
+      {applications?.length === 0 && <p className="help">No applications yet.</p>}
       {Boolean(applications?.length) && (
         <table>
           <thead>
@@ -80,7 +84,9 @@ function Cluster({ context, isCurrent }: { context: string; isCurrent: boolean }
                 <td>
                   <button
                     className="link"
-                    onClick={() => attempt(() => openApplication({ context, namespace, name }, "running"))}
+                    onClick={() =>
+                      attempt(() => open({ deployed: { context, namespace, name } }, { view: "running" }))
+                    }
                   >
                     {name}
                   </button>{" "}
@@ -90,7 +96,7 @@ function Cluster({ context, isCurrent }: { context: string; isCurrent: boolean }
                   <Pill tone={tone}>{phase}</Pill>
                 </td>
                 <td>{ready}</td>
-                <td className="muted wide">{message}</td>
+                <td className="muted wide">{inPageWords(message)}</td>
               </tr>
             ))}
           </tbody>

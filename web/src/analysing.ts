@@ -1,6 +1,7 @@
 import { call, messageOf } from "./api";
-import { NO_ANALYSIS } from "./manifest/scope";
-import { isEditing, notify, useStore } from "./store";
+import { isEditing, useStore } from "./store";
+
+const RETRY_MS = 3000;
 
 let isAsking = false;
 
@@ -11,17 +12,23 @@ function question() {
 
 /** One question at a time, so that quick typing does not queue up compilations. */
 async function analyse(check: boolean): Promise<void> {
-  if (isAsking) return;
+  if (isAsking || !isEditing(useStore.getState())) return;
   isAsking = true;
   const asked = question();
-
   const isCurrent = () => JSON.stringify(asked) === JSON.stringify(question());
   try {
-    const answer = await call("analyse", { ...asked, check });
-    // Text that is not YAML has only faults: the classes stay as they were.
-    if (isCurrent()) useStore.setState((state) => ({ analysis: { ...state.analysis, ...answer } }));
+    const { drawing, secrets, ...findings } = await call("analyse", { ...asked, check });
+    // Text that cannot be read has only faults: the classes and the masks stay as they were.
+    if (isCurrent()) {
+      useStore.setState((state) => ({
+        analysis: { ...state.analysis, ...drawing, ...findings, isChecked: check, problem: undefined },
+        secrets: secrets ?? state.secrets,
+      }));
+    }
   } catch (error) {
-    notify(messageOf(error), true);
+    const failed = { faults: [], isChecked: false, problem: messageOf(error) };
+    useStore.setState((state) => ({ analysis: { ...state.analysis, ...failed } }));
+    setTimeout(() => analyse(true), RETRY_MS);
   }
   isAsking = false;
   if (!check || !isCurrent()) await analyse(true);
@@ -30,7 +37,10 @@ async function analyse(check: boolean): Promise<void> {
 export function keepAnalysed(): void {
   useStore.subscribe((now, before) => {
     const hasChanged = now.manifest !== before.manifest || now.target !== before.target;
+    if (!hasChanged && isEditing(now) === isEditing(before)) return;
+    if (hasChanged && now.analysis.isChecked)
+      useStore.setState({ analysis: { ...now.analysis, isChecked: false } });
     // At first only the classes, so that a large application is drawn while it is being compiled.
-    if (isEditing(now) && (hasChanged || !isEditing(before))) void analyse(now.analysis !== NO_ANALYSIS);
+    void analyse(now.analysis.palette.length > 0);
   });
 }

@@ -1,35 +1,60 @@
 // Generated from gridwire.ui.answers by make generate.
 
 export interface Answers {
-  analyse: Analysis | Findings;
+  analyse: Findings;
   deploy: {
     [k: string]: string;
   };
   download: string;
+  keep_work: null;
+  kept_work: {
+    [k: string]: unknown;
+  } | null;
   open_application: Opened;
   open_file: File;
   plan: Plan;
   save_file: string;
   session: Session;
   upload: File;
-  applications: Summary[];
+  affected: string[];
   approve: string[];
+  plan_approval: Preview;
+  power: string[];
+  operation: Outcome;
+  serial_log: Log;
+  applications: Summary[];
+  endpoints: Endpoint[];
   events: Event[];
   groups: {
     [k: string]: Group;
   };
   namespaces: string[];
-  operation: OperationResult;
-  power: string[];
-  serial_log: string;
   status: Status | null;
   usage: Line[];
   watches: Samples;
+  compare: string[];
+  plan_rollback: Preview;
+  revisions: Entry[];
+  roll_back: null;
+  foresee_drain: Finding[];
+  migrate: string;
 }
-export interface Analysis {
+export interface Findings {
   faults: Fault[];
   notes: string[];
-  isChecked: boolean;
+  secrets: [number, number][] | null;
+  drawing: Drawing | null;
+}
+export interface Fault {
+  origin: string;
+  path: string;
+  message: string;
+  line: number | null;
+  scope: string;
+  user: string;
+  about: string;
+}
+export interface Drawing {
   classes: {
     [k: string]: ClassInfo;
   };
@@ -42,11 +67,6 @@ export interface Analysis {
   fits: {
     [k: string]: string[];
   };
-}
-export interface Fault {
-  origin: string;
-  path: string;
-  message: string;
 }
 export interface ClassInfo {
   description: string;
@@ -111,29 +131,28 @@ export interface PaletteEntry {
   ref: string;
   id: string;
 }
-/**
- * All that can be said of text that is not YAML.
- */
-export interface Findings {
-  faults: Fault[];
-  notes: string[];
-}
 export interface Opened {
   text: string;
+  secrets: [number, number][] | null;
   versions: {
     [k: string]: string;
   };
   managedBy: string | null;
+  drawing: Drawing;
 }
 export interface File {
   text: string;
+  secrets: [number, number][] | null;
   version: string;
-  newline: string;
+  encoding: string;
+  hasBom: boolean;
 }
 export interface Plan {
   applications: ApplicationPlan[];
   writes: PlannedWrite[];
-  stale: string[];
+  passedOver: string[];
+  refusals: string[];
+  stale: Stale[];
   managedBy: string | null;
   versions: {
     [k: string]: string;
@@ -165,9 +184,25 @@ export interface Change {
   reason: string;
 }
 export interface PlannedWrite {
-  title: string;
+  kind: string;
+  namespace: string;
+  name: string;
   isNew: boolean;
   isUnseen: boolean;
+}
+/**
+ * An object that has changed in the cluster since the text last saw it.
+ */
+export interface Stale {
+  id: string;
+  title: string;
+  isDeleted: boolean;
+  edits: TheirEdit[] | null;
+}
+export interface TheirEdit {
+  path: string[];
+  value: unknown;
+  isConflict: boolean;
 }
 export interface Session {
   contexts: Context[];
@@ -184,6 +219,25 @@ export interface Context {
   name: string;
   namespace: string;
 }
+/**
+ * What a request would come to. `basis` goes with the request, which is refused if it no longer holds.
+ */
+export interface Preview {
+  applications: ApplicationPlan[];
+  notes: string[];
+  difference: string[];
+  basis: string;
+}
+export interface Outcome {
+  exitCode: number;
+  timedOut: boolean;
+  output: string;
+  isCut: boolean;
+}
+export interface Log {
+  text: string;
+  note: string;
+}
 export interface Summary {
   namespace: string;
   name: string;
@@ -192,6 +246,19 @@ export interface Summary {
   ready: string;
   message: string;
   managedBy: string | null;
+}
+export interface Endpoint {
+  name: string;
+  service: string;
+  protocol: string;
+  address: string;
+  hosts: string[];
+  ports: Port[];
+}
+export interface Port {
+  number: number;
+  protocol: string;
+  node_port: number | null;
 }
 export interface Event {
   time: string;
@@ -213,11 +280,6 @@ export interface Sla {
   high: number | null;
   handler: string;
 }
-export interface OperationResult {
-  exit_code: number;
-  timed_out: boolean;
-  output: string;
-}
 export interface Status {
   namespace: string;
   name: string;
@@ -228,9 +290,10 @@ export interface Status {
   managedBy: string | null;
   version: string;
   revision: string;
-  awaitsApproval: boolean;
+  activeRevision: number | null;
+  mayApprove: boolean;
+  isStoppedBySpec: boolean;
   instances: Instance[];
-  endpoints: Endpoint[];
   volumes: Volume[];
   notes: string[];
 }
@@ -242,11 +305,11 @@ export interface Instance {
   roles: {
     [k: string]: string;
   };
-}
-export interface Endpoint {
-  name: string;
-  address: string;
-  protocol: string;
+  node: string;
+  onDrain: string;
+  migratable: boolean;
+  notMigratable: string;
+  migration: string;
 }
 export interface Volume {
   name: string;
@@ -274,4 +337,18 @@ export interface Sample {
     [k: string]: number;
   };
   problem: string;
+}
+export interface Entry {
+  number: number;
+  digest: string;
+  created: string;
+  is_active: boolean;
+  instances: number;
+  changes: string[];
+}
+export interface Finding {
+  check: string;
+  result: "ok" | "warning" | "unknown" | "failed";
+  detail: string;
+  fix: string;
 }

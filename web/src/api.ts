@@ -3,6 +3,10 @@ import type { Answers } from "./answers";
 
 type Call = keyof Answers;
 
+const LATE_MS = 3000;
+const GIVE_UP_MS = 30_000;
+const RETRY_SECONDS = 3;
+
 /** The address is relative, so it carries the token in the page's own. */
 export async function call<Name extends Call>(
   name: Name,
@@ -11,6 +15,7 @@ export async function call<Name extends Call>(
 ): Promise<Answers[Name]> {
   const response = await fetch(`api/${name}`, { method: "POST", body: JSON.stringify(args), signal }).catch(
     () => {
+      if (signal?.aborted) throw new Error("The cluster does not answer.");
       throw new Error("The server does not answer. Is `gridwire ui` still running?");
     },
   );
@@ -22,10 +27,16 @@ export const messageOf = (error: unknown) => (error instanceof Error ? error.mes
 
 export interface Answered<Answer> {
   answer?: Answer;
+  /** When the answer came. */
+  time?: number;
   error?: string;
+  /** The latest question has been open for some seconds. */
+  isLate?: boolean;
 }
 
-/** Asks when the arguments or `cue` change, and again every `seconds` while the tab is visible. */
+export const isStale = ({ error, isLate }: Answered<unknown>) => Boolean(error || isLate);
+
+/** Asks when the arguments or `cue` change, again after a failure, and every `seconds` while the tab is visible. */
 export function useCall<Name extends Call>(
   name: Name,
   args: object | null,
@@ -38,23 +49,24 @@ export function useCall<Name extends Call>(
     if (!args) return;
     const abort = new AbortController();
     let timer: number | undefined;
-    const later = () => {
-      if (seconds && !abort.signal.aborted)
-        timer = setTimeout(() => (document.hidden ? later() : ask()), seconds * 1000);
+    const amend = (news: Answered<never>) =>
+      setState((last) => ({ ...(last.key === key && last), key, ...news }));
+    const later = (pause: number) => {
+      clearTimeout(timer);
+      if (pause) timer = setTimeout(() => (document.hidden ? later(1) : ask()), pause * 1000);
     };
     const ask = async () => {
+      timer = setTimeout(() => amend({ isLate: true }), LATE_MS);
+      // A question that is asked only once may be a long one, such as a large plan.
+      const signal = AbortSignal.any([abort.signal, ...(seconds ? [AbortSignal.timeout(GIVE_UP_MS)] : [])]);
       try {
-        setState({ key, answer: await call(name, args, abort.signal) });
+        setState({ key, answer: await call(name, args, signal), time: Date.now() });
+        later(abort.signal.aborted ? 0 : seconds);
       } catch (error) {
-        if (!abort.signal.aborted) {
-          setState((last) => ({
-            key,
-            answer: last.key === key ? last.answer : undefined,
-            error: messageOf(error),
-          }));
-        }
+        if (abort.signal.aborted) return;
+        amend({ error: messageOf(error), isLate: false });
+        later(Math.min(seconds || RETRY_SECONDS, RETRY_SECONDS));
       }
-      later();
     };
     void ask();
     return () => {

@@ -1,38 +1,53 @@
 import "@xyflow/react/dist/style.css";
 import "uplot/dist/uPlot.min.css";
+import "@xterm/xterm/css/xterm.css";
 import "./styles/base.css";
 import "./styles/canvas.css";
+import "./styles/dialogs.css";
 import "./styles/forms.css";
 import "./styles/running.css";
 import "./styles/views.css";
-import { useEffect } from "react";
+import { lazy, Suspense, useEffect } from "react";
 import { createRoot } from "react-dom/client";
+import { followAddress } from "./address";
 import { keepAnalysed } from "./analysing";
+import { call } from "./api";
 import { Editor } from "./editor/Editor";
-import { Source } from "./editor/Source";
+import { FileConflict } from "./editor/Merge";
 import { Header } from "./Header";
+import { Jobs, useJobs } from "./jobs";
 import { List } from "./List";
+import { keepWork } from "./opening";
 import { Running } from "./running/Running";
-import { Fallback } from "./shared";
-import { attempt, isDirty, isEditing, redo, save, start, undo, useStore } from "./store";
+import { save } from "./saving";
+import { Fallback, inPageWords } from "./shared";
+import { attempt, isDirty, isEditing, redo, undo, useStore } from "./store";
 
-const VIEWS = { list: List, canvas: Editor, source: Source, running: Running };
+// The text editor takes a while to start, which the other views need not wait for.
+const VIEWS = { list: List, canvas: Editor, source: lazy(() => import("./editor/Source")), running: Running };
 const NOTICE_MS = 5000;
 
 function Page() {
   const view = useStore((state) => state.view);
+  const opening = useStore((state) => state.opening);
   const hasSession = useStore((state) => Boolean(state.session));
   const View = VIEWS[view];
   return (
     <>
       <Header />
-      <Fallback key={view}>{hasSession && <View />}</Fallback>
+      <Fallback key={view}>
+        <Suspense>
+          {opening ? <main className="empty">Opening {opening}…</main> : hasSession && <View />}
+        </Suspense>
+      </Fallback>
+      <FileConflict />
       <Notice />
+      <Jobs />
     </>
   );
 }
 
-/** An error stays until it is dismissed. */
+/** An error stays until it is dismissed, or the next thing is done. */
 function Notice() {
   const notice = useStore((state) => state.notice);
   const dismiss = () => useStore.setState({ notice: undefined });
@@ -46,7 +61,7 @@ function Notice() {
       className={`notice banner ${notice.isError ? "bad" : ""}`}
       role={notice.isError ? "alert" : "status"}
     >
-      <span>{notice.text}</span>
+      <span>{inPageWords(notice.text)}</span>
       <button className="quiet" onClick={dismiss} aria-label="Dismiss">
         ✕
       </button>
@@ -76,7 +91,12 @@ function onShortcut(event: KeyboardEvent): void {
 }
 
 addEventListener("keydown", onShortcut);
-addEventListener("beforeunload", (event) => isDirty(useStore.getState()) && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  const isBusy = useJobs.getState().jobs.some((job) => job.state === "busy");
+  if (isBusy || isDirty(useStore.getState())) event.preventDefault();
+});
 keepAnalysed();
-void attempt(start);
+keepWork();
+followAddress();
+void attempt(async () => useStore.setState({ session: await call("session") }));
 createRoot(document.getElementById("root")!).render(<Page />);

@@ -1,5 +1,18 @@
 import { Component, type ReactNode } from "react";
-import type { Tone } from "./types";
+import type { Answered } from "./api";
+import type { Target, Tone } from "./types";
+
+const BUTTONS: Record<string, string> = {
+  ...{ approve: "approval", start: "Start", stop: "Stop", restart: "Restart", status: "its state" },
+  ...{ logs: "Serial log", console: "Console", history: "Revisions", rollback: "Roll back, under Revisions" },
+};
+
+/** The operator's messages name commands, for some of which the page has a button. */
+export const inPageWords = (message: string) =>
+  message.replace(/`gridwire (\w+)[^`]*`/g, (command, verb: string) => BUTTONS[verb] ?? command);
+
+export const placeOf = ({ context, namespace, name }: Target & { name?: string }) =>
+  [name, namespace, context].filter(Boolean).join(" in ");
 
 export const plural = (count: number, what: string) => `${count} ${what}${count === 1 ? "" : "s"}`;
 
@@ -10,8 +23,22 @@ export function Pill({ tone, children }: { tone: Tone; children: ReactNode }) {
 export function Problem({ error }: { error?: string | null }) {
   return error ? (
     <p className="banner bad" role="alert">
-      {error}
+      {inPageWords(error)}
     </p>
+  ) : null;
+}
+
+/** Says that an answer is awaited, or that the one on show can no longer be trusted. */
+export function Freshness({ of: { answer, time, error, isLate } }: { of: Answered<unknown> }) {
+  const problem = error ?? (isLate && "The cluster is slow to answer.");
+  if (answer !== undefined && problem) {
+    return (
+      <Problem error={`Stale: this is how it was at ${new Date(time!).toLocaleTimeString()}. ${problem}`} />
+    );
+  }
+  if (error) return <Problem error={error} />;
+  return answer === undefined ? (
+    <p className="help">{isLate ? "Still waiting for an answer…" : "Loading…"}</p>
   ) : null;
 }
 

@@ -1,65 +1,83 @@
-// What is open, and everything that changes it.
+// What is open, and how it is edited.
 import { useMemo } from "react";
 import { create } from "zustand";
-import { call, messageOf } from "./api";
-import { API_VERSION, editText, readManifest, type Draft, type Manifest } from "./manifest/manifest";
+import { messageOf } from "./api";
+import { editManifest, type Draft } from "./manifest/draft";
+import { recorded, travelled, type History, type Seen } from "./manifest/history";
+import { carry } from "./manifest/hunks";
+import { readManifest, type Manifest } from "./manifest/manifest";
 import { drawable, NO_ANALYSIS, scopesOf, type Scope } from "./manifest/scope";
-import type { Analysis, Deployed, Opened, Session, Target, Versions } from "./types";
+import type { Splice } from "./manifest/splicing";
+import type { Analysis, Deployed, Opened, Session, Target } from "./types";
 
-const UNDO_STEPS = 200;
 const TYPING_PAUSE_MS = 800;
-const BLANK = `apiVersion: ${API_VERSION}\nkind: Application\nmetadata: {name: untitled}\nspec:\n  members: {}\n`;
 
 export type Home =
-  | { kind: "draft"; file?: string; newline?: string }
-  | { kind: "file"; file: string; version: string }
+  | { kind: "draft"; id: string; file?: string; encoding?: string; hasBom?: boolean }
+  | { kind: "file"; file: string; version: string; encoding: string; hasBom: boolean }
   | { kind: "cluster"; deployed: Deployed };
 
-interface Design {
+export interface Design extends History {
   home: Home;
-  text: string;
   manifest: Manifest;
   /** The text as it was last opened, saved or deployed. */
   kept: string;
   /** Every text that was opened, saved or deployed: its members may have volumes somewhere. */
   published: string[];
-  past: string[];
-  future: string[];
   analysis: Analysis;
   target: Target;
-  /** By context, the versions in the cluster from which this text descends. */
-  seen: Map<string, Versions>;
-  managedBy: string | null;
+  /** What the cluster answered when this was opened from it. */
+  opened?: Opened & { time: number };
+}
+
+/** What is looked at. The address holds all of it. */
+export interface Place {
+  view: "list" | "canvas" | "source" | "running";
   root: number;
   trail: string[];
   selection: string[];
+  instance: string;
+  panel: string;
 }
 
-interface State extends Design {
+export interface State extends Design, Place {
   session?: Session;
-  view: "list" | "canvas" | "source" | "running";
+  /** What is being opened. */
+  opening?: string;
   notice?: { text: string; isError: boolean };
+  /** A line for the source to go to. */
+  wanted?: { line: number };
 }
 
-function design(text: string, home: Home, target: Target): Design {
-  const history = { text, kept: text, published: [text], manifest: readManifest(text), past: [], future: [] };
-  const place = { root: 0, trail: [], selection: [] };
-  return { ...history, ...place, home, target, analysis: NO_ANALYSIS, seen: new Map(), managedBy: null };
+export function design(text: string, secrets: History["secrets"], home: Home, target: Target): Design {
+  const history = { text, secrets, seen: {}, past: [], future: [], kept: text, published: [text] };
+  return { ...history, manifest: readManifest(text), home, target, analysis: NO_ANALYSIS, opened: undefined };
 }
 
-const NOWHERE = { context: "", namespace: "default" };
-export const useStore = create<State>(() => ({ ...design("", { kind: "draft" }, NOWHERE), view: "list" }));
+export const NOWHERE = { context: "", namespace: "default" };
+export const NOTHING = design("", [], { kind: "draft", id: "" }, NOWHERE);
+export const START: Place = { view: "list", root: 0, trail: [], selection: [], instance: "", panel: "" };
+export const useStore = create<State>(() => ({ ...NOTHING, ...START }));
 const { getState: get, setState: set } = useStore;
 
 export const notify = (text: string, isError = false) => set({ notice: { text, isError } });
-export const select = (...selection: string[]) => set({ selection });
+export const select = (...selection: string[]) => set({ selection, instance: "" });
+export const reselect = (old: string, id: string) =>
+  select(...get().selection.map((each) => (each === old ? id : each)));
 export const fileName = (home: Home) =>
   home.kind === "cluster" ? undefined : home.file?.replace(/.*\//, "");
 export const isEditing = ({ view }: State) => view === "canvas" || view === "source";
-export const isDirty = (state: Design) => state.text !== state.kept;
+export const isDirty = (state: Pick<Design, "text" | "kept">) => state.text !== state.kept;
+
+// An error is about what was just tried, so it goes with the next edit or view.
+useStore.subscribe((now, before) => {
+  const hasMoved = now.text !== before.text || now.view !== before.view;
+  if (hasMoved && now.notice?.isError && now.notice === before.notice) set({ notice: undefined });
+});
 
 /** Runs what the user asked for, and says so if it fails. */
 export async function attempt(action: () => unknown): Promise<void> {
+  if (get().notice?.isError) set({ notice: undefined });
   try {
     await action();
   } catch (error) {
@@ -75,9 +93,10 @@ export function useScopes(): Scope[] {
   );
 }
 
-/** The Application that the canvas shows, by the name that it has or would have in the chosen cluster. */
-export function deployedOf({ manifest, root, target }: Design): Deployed | undefined {
-  const { kind, name = "", namespace } = drawable(manifest)[root] ?? {};
+/** The Application that the canvas shows, or else the first, by the name that it has or would have in the cluster. */
+export function deployedOf({ manifest, root, target }: State): Deployed | undefined {
+  const [shown, first] = [drawable(manifest)[root], drawable(manifest)[0]];
+  const { kind, name = "", namespace } = (shown?.kind === "Application" ? shown : first) ?? {};
   return kind === "Application" && target.context
     ? { context: target.context, namespace: namespace || target.namespace, name }
     : undefined;
@@ -85,13 +104,14 @@ export function deployedOf({ manifest, root, target }: Design): Deployed | undef
 
 let typedAt = 0;
 
-export function setText(text: string, isTyping = false): void {
-  const state = get();
-  if (text === state.text) return;
-  const continues = isTyping && Date.now() - typedAt < TYPING_PAUSE_MS;
-  typedAt = isTyping ? Date.now() : 0;
-  const past = continues ? state.past : [...state.past.slice(-UNDO_STEPS), state.text];
-  set({ text, manifest: readManifest(text), past, future: [] });
+/** One step of Undo, unless it continues what was `typed` a moment ago. `seen` goes with a merge. */
+export function setText(manifest: Manifest, { typed, seen }: { typed?: Splice[]; seen?: Seen } = {}): void {
+  const [state, { text }] = [get(), manifest];
+  if (text === state.text && !seen) return;
+  const continues = Boolean(typed) && Date.now() - typedAt < TYPING_PAUSE_MS;
+  typedAt = typed ? Date.now() : 0;
+  const secrets = state.secrets && carry(state.secrets, state.text, text, typed);
+  set({ ...recorded(state, { text, secrets, ...(seen && { seen }) }, continues), manifest });
 }
 
 /** Returns whether the change could be made. */
@@ -99,7 +119,7 @@ export function edit(scope: Scope, change: (draft: Draft) => void): boolean {
   try {
     if (!scope.resource)
       throw new Error(`${scope.origin} is not in this file, so it cannot be changed here.`);
-    setText(editText(get().text, scope.resource, change));
+    setText(editManifest(get().manifest, scope.resource, change));
     return true;
   } catch (error) {
     notify(messageOf(error), true);
@@ -107,115 +127,13 @@ export function edit(scope: Scope, change: (draft: Draft) => void): boolean {
   }
 }
 
-function travel(from: "past" | "future", to: "past" | "future"): void {
-  const state = get();
-  const text = state[from].at(-1);
-  if (text === undefined) return;
+function travel(from: "past" | "future"): void {
+  if (!get()[from].length) return;
+  const history = travelled(get(), from);
   typedAt = 0;
-  set({
-    text,
-    manifest: readManifest(text),
-    [from]: state[from].slice(0, -1),
-    [to]: [...state[to], state.text],
-  });
+  // A wire is selected by its number, which may now be another's.
+  const selection = get().selection.filter((id) => !id.startsWith("connections:"));
+  set({ ...history, manifest: readManifest(history.text), selection });
 }
-export const undo = () => travel("past", "future");
-export const redo = () => travel("future", "past");
-
-const publish = (text: string) => [...new Set(get().published).add(text)];
-
-const mayLeave = () => !isDirty(get()) || confirm("Discard the changes that are neither saved nor deployed?");
-
-function show(opened: Design, view: State["view"], link: Record<string, string> = {}): void {
-  set({ ...opened, view, notice: undefined });
-  history.replaceState(null, "", `#${new URLSearchParams(link)}`);
-}
-
-export function showList(): void {
-  if (mayLeave()) show(design("", { kind: "draft" }, NOWHERE), "list");
-}
-
-export function defaultTarget(): Target {
-  const first = get().session?.contexts[0];
-  return first ? { context: first.name, namespace: first.namespace } : NOWHERE;
-}
-
-export const openBlank = (target: Target) => show(design(BLANK, { kind: "draft" }, target), "canvas");
-
-export async function openFile(file: string): Promise<void> {
-  const { text, version } = await call("open_file", { file });
-  show(design(text || BLANK, { kind: "file", file, version }, NOWHERE), "canvas", { file });
-}
-
-export async function openUpload(file: File): Promise<void> {
-  const reader = new FileReader();
-  await new Promise((done) => ((reader.onloadend = done), reader.readAsDataURL(file)));
-  const data = String(reader.result).split(",")[1] ?? "";
-  const { text, newline } = await call("upload", {
-    file: file.name,
-    data,
-  });
-  show(design(text || BLANK, { kind: "draft", file: file.name, newline }, NOWHERE), "canvas");
-}
-
-export async function openApplication(deployed: Deployed, view: State["view"]): Promise<void> {
-  const { text, versions, managedBy } = await call("open_application", deployed);
-  const { context, namespace } = deployed;
-  const opened = design(text, { kind: "cluster", deployed }, { context, namespace });
-  show({ ...opened, managedBy, seen: new Map([[context, versions]]) }, view, { ...deployed, view });
-}
-
-/** Takes the text that the cluster has now, in place of this one. */
-export function adopt(context: string, { text, versions, managedBy }: Opened): void {
-  const { home, kept } = get();
-  const seen = new Map(get().seen).set(context, versions);
-  // Undo must not bring back an older text with the newer text's right to overwrite.
-  const history = text === get().text ? {} : { text, manifest: readManifest(text), past: [], future: [] };
-  set({ ...history, seen, published: publish(text), managedBy, kept: home.kind === "file" ? kept : text });
-}
-
-export function markDeployed(context: string, text: string, versions: Versions): void {
-  const state = get();
-  const seen = new Map(state.seen).set(context, { ...state.seen.get(context), ...versions });
-  set({ seen, published: publish(text), kept: state.home.kind === "file" ? state.kept : text });
-  const deployed = deployedOf(state);
-  if (!deployed) return;
-  set({ view: "running", selection: [] });
-  if (state.home.kind !== "file") history.replaceState(null, "", `#${new URLSearchParams({ ...deployed })}`);
-}
-
-export async function save(): Promise<void> {
-  const { home, text } = get();
-  if (home.kind !== "file") return download();
-  const version = await call("save_file", {
-    file: home.file,
-    text,
-    version: home.version,
-  });
-  set({ home: { ...home, version }, kept: text, published: publish(text) });
-  notify(`Saved ${home.file}`);
-}
-
-export async function download(): Promise<void> {
-  const { home, text, manifest } = get();
-  const whole = await call("download", { text });
-  const newline = (home.kind === "draft" && home.newline) || "\n";
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([whole.replaceAll("\n", newline)], { type: "application/yaml" }));
-  link.download = fileName(home) ?? `${drawable(manifest)[0]?.name ?? "application"}.yaml`;
-  link.click();
-  URL.revokeObjectURL(link.href);
-  set({ published: publish(text), kept: home.kind === "draft" ? text : get().kept });
-}
-
-export async function start(): Promise<void> {
-  const session = await call("session");
-  set({ session });
-  const { file, context, namespace, name, view } = Object.fromEntries(
-    new URLSearchParams(location.hash.slice(1)),
-  );
-  if (file) await openFile(file);
-  else if (context && namespace && name) {
-    await openApplication({ context, namespace, name }, view === "canvas" ? "canvas" : "running");
-  }
-}
+export const undo = () => travel("past");
+export const redo = () => travel("future");

@@ -1,4 +1,4 @@
-import type { Summary } from "./answers";
+import type { Drawing, Fault, Summary } from "./answers";
 
 export type * from "./answers";
 
@@ -6,6 +6,15 @@ export type Data = Record<string, unknown>;
 export type Path = (string | number)[];
 export type Tone = Summary["tone"];
 export type Versions = Record<string, string>;
+
+export interface Analysis extends Drawing {
+  faults: Fault[];
+  notes: string[];
+  /** Whether the faults are those of the present text. */
+  isChecked: boolean;
+  /** Why it could not be checked. */
+  problem?: string;
+}
 
 export interface Target {
   context: string;

@@ -1,61 +1,42 @@
-"""What the compiler makes of the text in the editor: its faults, and the class behind each box."""
+"""What the compiler makes of the text in the editor: the class behind each box, and which wires fit."""
 
 import contextlib
 from collections.abc import Sequence
 
 from gridwire.compiler import protocols
-from gridwire.compiler.compile import check_definition, compile_application
 from gridwire.compiler.library import Definition, version_key
 from gridwire.compiler.resolver import Resolver
 from gridwire.compiler.sources import FileSources, Sources
+from gridwire.manage.applications.validation import Pins
 from gridwire.model import kinds, limits
 from gridwire.model.assembly import AssemblySpec
-from gridwire.model.faults import Fault, Faults, Invalid, Place
+from gridwire.model.faults import Faults, Invalid, Place
 from gridwire.model.files import OWN_KINDS
 from gridwire.model.kinds import Object
-from gridwire.model.ledger import Allocations
 from gridwire.model.settings import Settings
-from gridwire.ui.answers import Analysis, ClassInfo, PaletteEntry
+from gridwire.ui.answers import ClassInfo, Drawing, PaletteEntry
 
 _SHOWN = {"description", "terminals", "properties", "volumes", "resources", "watches", "operations"}
 _INTERIOR = {"members", "connections", "networks"}
 
 
-def analyse(
-    objects: Sequence[Object],
-    beneath: Sources,
-    settings: Settings,
-    namespace: str,
-    pins: dict[str, dict[str, str]],
-    check: bool = True,
-) -> Analysis:
-    """`pins` are the catalog versions that each deployed Application stays on. Without `check`, nothing is compiled."""
-    sources = FileSources(objects, beneath)
-    classes = Classes(sources, settings)
-    faults: list[Fault] = []
-    notes: list[str] = []
+def describe(
+    objects: Sequence[Object], beneath: Sources, settings: Settings, pins: Pins, palette_of: str | None = None
+) -> Drawing:
+    """Nothing is compiled. `palette_of` is the namespace whose usable classes are wanted too."""
+    classes = Classes(FileSources(objects, beneath), settings)
     for obj in objects:
-        own_pins = pins.get(obj["metadata"]["name"], {})
         if obj["kind"] == kinds.APPLICATION.name:
-            classes.add_application(obj, own_pins)
+            classes.add_application(
+                obj, pins.get((obj["metadata"]["namespace"], obj["metadata"]["name"]), {})
+            )
         elif obj["kind"] in OWN_KINDS:
             classes.add(Definition(obj))
-        if not check:
-            continue
-        try:
-            if obj["kind"] == kinds.APPLICATION.name:
-                topology = compile_application(obj, sources, settings, Allocations(pins=own_pins))
-                notes += [*topology.waiting, *topology.notes]
-            elif obj["kind"] in OWN_KINDS:
-                check_definition(obj, sources, settings)
-        except Invalid as invalid:
-            faults += invalid.faults
-    palette = classes.palette(namespace)
-    spoken = {terminal.protocol for each in classes.by_id.values() for terminal in each.terminals.values()}
-    return Analysis(
-        faults=list(dict.fromkeys(faults)),
-        notes=notes,
-        is_checked=check,
+    palette = classes.palette(palette_of) if palette_of else []
+    spoken = sorted(
+        {terminal.protocol for each in classes.by_id.values() for terminal in each.terminals.values()}
+    )
+    return Drawing(
         classes=classes.by_id,
         members=classes.of_members,
         palette=palette,

@@ -7,11 +7,12 @@ from pydantic.alias_generators import to_camel
 
 from gridwire.kube.kubeconfig import Context
 from gridwire.manage.applications.preview import ApplicationPlan
-from gridwire.model.faults import Fault
 from gridwire.model.kinds import Object
 
 Tone = Literal["good", "busy", "bad", "off"]
 Versions = dict[str, str]
+Secrets = list[tuple[int, int]] | None
+"""Where the text has secret values, or None if it is not YAML."""
 
 
 class Answer(BaseModel):
@@ -22,7 +23,6 @@ class Answer(BaseModel):
         validate_by_name=True,
         serialize_by_alias=True,
         from_attributes=True,
-        json_schema_serialization_defaults_required=True,
         defer_build=True,
     )
 
@@ -37,14 +37,10 @@ class Session(Answer):
 
 class File(Answer):
     text: str
+    secrets: Secrets
     version: str
-    newline: str
-
-
-class Opened(Answer):
-    text: str
-    versions: Versions
-    managed_by: str | None
+    encoding: str
+    has_bom: bool
 
 
 class Described(Answer):
@@ -94,11 +90,17 @@ class ClassInfo(Described):
     interior: Object | None = None
 
 
-class Findings(Answer):
-    """All that can be said of text that is not YAML."""
-
-    faults: list[Fault]
-    notes: list[str]
+class Fault(Answer):
+    origin: str
+    path: str
+    message: str
+    line: int | None
+    scope: str
+    """The object of the text in which it is written, if any."""
+    user: str
+    """The Application or assembly that has it only as it uses that object."""
+    about: str
+    """The member or terminal that it names, as a path from there."""
 
 
 class PaletteEntry(Answer):
@@ -106,8 +108,7 @@ class PaletteEntry(Answer):
     id: str
 
 
-class Analysis(Findings):
-    is_checked: bool
+class Drawing(Answer):
     classes: dict[str, ClassInfo]
     members: dict[str, dict[str, str]]
     """For each Application and assembly, the class of each member."""
@@ -116,19 +117,65 @@ class Analysis(Findings):
     """For each protocol, those that it may be wired to."""
 
 
+class Findings(Answer):
+    faults: list[Fault]
+    notes: list[str]
+    secrets: Secrets
+    drawing: Drawing | None
+    """None if the text's objects cannot be read."""
+
+
+class Opened(Answer):
+    text: str
+    secrets: Secrets
+    versions: Versions
+    managed_by: str | None
+    drawing: Drawing
+
+
 class PlannedWrite(Answer):
-    title: str
+    kind: str
+    namespace: str
+    name: str
     is_new: bool
     is_unseen: bool
+
+
+class TheirEdit(Answer):
+    path: list[str]
+    """From the spec."""
+    value: Any
+    is_conflict: bool
+
+
+class Stale(Answer):
+    """An object that has changed in the cluster since the text last saw it."""
+
+    id: str
+    title: str
+    is_deleted: bool
+    edits: list[TheirEdit] | None
+    """None where they cannot be told apart, as in a Secret."""
 
 
 class Plan(Answer):
     applications: list[ApplicationPlan]
     writes: list[PlannedWrite]
-    stale: list[str]
+    passed_over: list[str]
+    refusals: list[str]
+    stale: list[Stale]
     managed_by: str | None
     versions: Versions
     difference: list[str]
+
+
+class Preview(Answer):
+    """What a request would come to. `basis` goes with the request, which is refused if it no longer holds."""
+
+    applications: list[ApplicationPlan]
+    notes: list[str] = []
+    difference: list[str] = []
+    basis: str
 
 
 class Summary(Answer):
@@ -147,12 +194,11 @@ class Instance(Answer):
     message: str = ""
     pending: str = ""
     roles: dict[str, str] = {}
-
-
-class Endpoint(Answer):
-    name: str
-    address: str
-    protocol: str
+    node: str = ""
+    on_drain: str = ""
+    migratable: bool = False
+    not_migratable: str = ""
+    migration: str = ""
 
 
 class Volume(Answer):
@@ -164,9 +210,10 @@ class Volume(Answer):
 class Status(Summary):
     version: str
     revision: str = ""
-    awaits_approval: bool = False
+    active_revision: int | None = None
+    may_approve: bool
+    is_stopped_by_spec: bool
     instances: list[Instance] = []
-    endpoints: list[Endpoint] = []
     volumes: list[Volume] = []
     notes: list[str] = []
 
@@ -184,12 +231,16 @@ class Group(Answer):
     is_sealed: bool
 
 
-class Event(Answer):
-    time: str
-    type: str = ""
-    reason: str = ""
-    message: str = ""
-    count: int = 1
+class Outcome(Answer):
+    exit_code: int
+    timed_out: bool
+    output: str
+    is_cut: bool
+
+
+class Log(Answer):
+    text: str
+    note: str = ""
 
 
 class Sample(Answer):

@@ -2,19 +2,22 @@
 
 import asyncio
 import base64
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 
 from gridwire.compiler.sources import secret_data
 from gridwire.errors import GridwireError
-from gridwire.kube.client import Client
+from gridwire.kube.client import NAMESPACE, Client
+from gridwire.kube.errors import ApiError, Forbidden
 from gridwire.manage.applications.preview import ApplicationPlan, plan_objects
 from gridwire.manage.applications.reading import managed_by
 from gridwire.manage.waiting import despite_conflicts
 from gridwire.model import kinds
+from gridwire.model.faults import Invalid
 from gridwire.model.kinds import Object
 from gridwire.ui.analysis import scope_id
-from gridwire.ui.answers import Plan, PlannedWrite, Versions
+from gridwire.ui.answers import Plan, PlannedWrite, Stale, Versions
 from gridwire.ui.stored import as_written, version_of
 
 _ORDER = [kind.name for kind in (kinds.SECRET, kinds.APPLIANCE_CLASS, kinds.ASSEMBLY, kinds.APPLICATION)]
@@ -34,7 +37,11 @@ class Write:
 
     @property
     def title(self) -> str:
-        return f"{self.given['kind']}/{self.given['metadata']['name']}"
+        return f"{self.given['kind']}/{self.given['metadata']['name']} in {self.namespace}"
+
+    @property
+    def namespace(self) -> str:
+        return str(self.given["metadata"]["namespace"])
 
     @property
     def is_secret(self) -> bool:
@@ -86,35 +93,114 @@ async def read_writes(kube: Client, objects: Sequence[Object]) -> list[Write]:
     return await asyncio.gather(*(Write.of(kube, obj) for obj in ordered))
 
 
-async def plan(kube: Client, writes: Sequence[Write], seen: Versions, difference: list[str]) -> Plan:
+async def plan(
+    kube: Client,
+    writes: Sequence[Write],
+    seen: Versions,
+    stale: list[Stale],
+    difference: list[str],
+    passed_over: list[str],
+) -> Plan:
+    missing = await _missing_namespaces(kube, writes)
+    needed = [write for write in writes if write.is_needed]
+    versions = {scope_id(write.given): version_of(write.live) for write in writes}
+    managed_by = next((write.manager for write in writes if write.manager), None)
+    try:
+        applications = await _plans(kube, writes)
+        is_held = managed_by or any(each.faults for each in applications)
+        refusals = [] if is_held else await _refusals(kube, needed, missing)
+    except Invalid as invalid:
+        applications, refusals = [], list(map(str, invalid.faults))
     return Plan(
-        applications=await _plans(kube, writes),
+        applications=applications,
         writes=[
-            PlannedWrite(
-                title=write.title,
-                is_new=write.live is None,
-                is_unseen=write.live is not None and scope_id(write.given) not in seen,
-            )
-            for write in writes
-            if write.is_needed
+            *(
+                PlannedWrite(kind=NAMESPACE.name, namespace="", name=name, is_new=True, is_unseen=False)
+                for name in missing
+            ),
+            *(
+                PlannedWrite(
+                    kind=write.given["kind"],
+                    namespace=write.namespace,
+                    name=write.given["metadata"]["name"],
+                    is_new=write.live is None,
+                    is_unseen=write.live is not None and scope_id(write.given) not in seen,
+                )
+                for write in needed
+            ),
         ],
-        stale=[write.title for write in writes if write.is_stale(seen)],
-        managed_by=next((write.manager for write in writes if write.manager), None),
-        versions={scope_id(write.given): version_of(write.live) for write in writes},
+        passed_over=passed_over,
+        refusals=refusals,
+        stale=stale,
+        managed_by=managed_by,
+        versions=versions,
         difference=difference,
     )
 
 
-async def deploy(kube: Client, objects: Sequence[Object], planned: Versions) -> Versions:
-    """`planned` are the versions that the plan was made from. Returns those that now stand."""
+async def deploy(
+    kube: Client, objects: Sequence[Object], planned: Versions, new_namespaces: Sequence[str]
+) -> list[Object]:
+    """`planned` are the versions that the plan was made from. Returns the objects as they now stand."""
     writes = await read_writes(kube, objects)
     for write in writes:
         _check(write, planned)
+    missing = await _missing_namespaces(kube, writes)
+    for name in set(missing) - set(new_namespaces):
+        raise GridwireError(f"the namespace {name} does not exist, and the plan did not create it")
     if faults := [fault for each in await _plans(kube, writes) for fault in each.faults]:
         raise GridwireError("\n".join(faults))
-    # Rights, quotas and admission rules get their say before the first object changes.
-    await asyncio.gather(*(_write(kube, obj, planned, dry_run=True) for obj in objects))
-    return {scope_id(write.given): version_of(await _write(kube, write.given, planned)) for write in writes}
+    if refusals := await _refusals(kube, [write for write in writes if write.is_needed], missing):
+        raise GridwireError("\n".join(refusals))
+    for name in missing:
+        await kube.create(NAMESPACE, "", {"metadata": {"name": name}})
+    stored: list[Object] = []
+    try:
+        for write in writes:
+            stored.append(await _write(kube, write.given, planned))
+    except GridwireError as error:
+        done = [write.title for write in writes[: len(stored)] if write.is_needed]
+        raise GridwireError(f"{error}\nAlready written: {', '.join(done)}" if done else str(error)) from None
+    return stored
+
+
+async def _missing_namespaces(kube: Client, writes: Sequence[Write]) -> list[str]:
+    missing = []
+    for name in sorted(
+        {each.namespace for each in writes} - {each.namespace for each in writes if each.live}
+    ):
+        # Someone who may not look at a namespace learns from the dry run whether it is there.
+        with contextlib.suppress(Forbidden):
+            if await kube.find(NAMESPACE, "", name) is None:
+                missing.append(name)
+    return missing
+
+
+async def _refusals(kube: Client, writes: Sequence[Write], missing: Sequence[str]) -> list[str]:
+    """Rights, quotas and admission rules get their say before the first object changes."""
+    planned = {scope_id(write.given): version_of(write.live) for write in writes}
+
+    async def refusal(title: str, trial: Awaitable[object]) -> str:
+        try:
+            await trial
+        except ApiError as error:
+            return f"{title}: {error}"
+        return ""
+
+    trials = (
+        *(
+            refusal(
+                f"Namespace {name}", kube.create(NAMESPACE, "", {"metadata": {"name": name}}, dry_run=True)
+            )
+            for name in missing
+        ),
+        *(
+            refusal(each.title, _write(kube, each.given, planned, True))
+            for each in writes
+            if each.namespace not in missing
+        ),
+    )
+    return list(filter(None, await asyncio.gather(*trials)))
 
 
 async def _plans(kube: Client, writes: Sequence[Write]) -> list[ApplicationPlan]:
@@ -130,16 +216,14 @@ def _check(write: Write, planned: Versions) -> None:
         raise GridwireError(f"{write.title} has changed in the cluster since this plan was made")
 
 
-async def _write(kube: Client, given: Object, planned: Versions, dry_run: bool = False) -> Object | None:
-    async def attempt() -> Object | None:
+async def _write(kube: Client, given: Object, planned: Versions, dry_run: bool = False) -> Object:
+    async def attempt() -> Object:
         write = await Write.of(kube, given)
         _check(write, planned)
-        if not write.is_needed:
+        if write.live and not write.is_needed:
             return write.live
         # The body holds the resourceVersion that was just checked.
         send = kube.replace if write.live else kube.create
-        return await send(
-            kinds.BY_NAME[given["kind"]], given["metadata"]["namespace"], write.body, dry_run=dry_run
-        )
+        return await send(kinds.BY_NAME[given["kind"]], write.namespace, write.body, dry_run=dry_run)
 
     return await despite_conflicts(attempt)

@@ -24,24 +24,28 @@ class Content:
     text: str
     version: str
     encoding: str
-    bom: str
-    newline: str
+    has_bom: bool
 
     @classmethod
     def of(cls, data: bytes, origin: str) -> "Content":
-        load_documents(data, origin)
-        encoding = str(yaml.reader.Reader(data).encoding)
-        text = data.decode(encoding)
+        """It need not be YAML: the page is a place to mend it."""
+        if len(data) > limits.MANIFEST_BYTES:
+            raise GridwireError(f"{origin} is larger than {limits.MANIFEST_BYTES:,} bytes")
+        try:
+            encoding = str(yaml.reader.Reader(data).encoding)
+            text = data.decode(encoding)
+        except (yaml.reader.ReaderError, UnicodeDecodeError) as error:
+            raise GridwireError(f"{origin} is not UTF-8 text: {error.reason}") from None
         return cls(
-            text=text.removeprefix(_BOM).replace("\r\n", "\n"),
+            text=text.removeprefix(_BOM),
             version=_version(data),
             encoding=encoding,
-            bom=_BOM if text.startswith(_BOM) else "",
-            newline="\r\n" if "\r\n" in text else "\n",
+            has_bom=text.startswith(_BOM),
         )
 
-    def encode(self, text: str) -> bytes:
-        return (self.bom + text.replace("\n", self.newline)).encode(self.encoding)
+
+def encode(text: str, encoding: str, has_bom: bool) -> bytes:
+    return (_BOM * has_bom + text).encode(encoding)
 
 
 class Files:
@@ -53,14 +57,11 @@ class Files:
 
     def write(self, name: str, text: str, version: str) -> str:
         """Replaces the given version of the file, and returns the new one."""
-        before = self._bytes(name)
-        if _version(before) != version:
-            raise GridwireError(
-                f"{name} has changed since it was opened, so it was not saved. "
-                "Download your version, or open the file again."
-            )
+        before = self.read(name)
+        if before.version != version:
+            raise GridwireError(f"{name} has changed since it was opened, so it was not saved")
         load_documents(text, name)
-        data = Content.of(before, name).encode(text)
+        data = encode(text, before.encoding, before.has_bom)
         target = self.paths[name].resolve()
         try:
             with tempfile.TemporaryDirectory(dir=target.parent, prefix=".gridwire-") as folder:

@@ -2,26 +2,24 @@
 
 import asyncio
 from datetime import UTC, datetime
-from typing import Literal
 
 from gridwire.errors import GridwireError
-from gridwire.guest.protocol import OperationResult
 from gridwire.kube.client import NAMESPACE
 from gridwire.kube.errors import Forbidden
-from gridwire.manage.applications import reading, requests, targets
+from gridwire.manage.applications import reading, targets
+from gridwire.manage.applications.endpoints import Endpoint, read_endpoints
+from gridwire.manage.applications.events import Event, read_events
 from gridwire.manage.applications.statement import Line, read_usage, statement
 from gridwire.manage.guests import subresources
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
 from gridwire.model.objects import annotation, condition
-from gridwire.ui.answers import Event, Group, Sample, Samples, Sla, Status, Summary, Tone
+from gridwire.ui.answers import Group, Sample, Samples, Sla, Status, Summary, Tone
 from gridwire.ui.clusters import Clusters
 from gridwire.ui.stored import version_of
 
 _MOST_EVENTS = 200
 _MOST_SAMPLED = 12
-_LOG_LINES = 2000
-_LOG_BYTES = 1_000_000
 
 
 class Running:
@@ -49,9 +47,17 @@ class Running:
         obj = await kube.find(kinds.APPLICATION, namespace, name)
         if obj is None:
             return None
-        return Status.model_validate(
-            {**obj.get("status", {}), **dict(_summary(obj)), "version": version_of(obj)}
-        )
+        status = obj.get("status", {})
+        is_held = status.get("awaitsApproval") or status.get("phase") == "ChangesPending"
+        derived = {
+            "version": version_of(obj),
+            "may_approve": bool(is_held) and reading.is_observed(obj),
+            "is_stopped_by_spec": obj["spec"].get("state") == "Stopped",
+        }
+        return Status.model_validate({**status, **dict(_summary(obj)), **derived})
+
+    async def endpoints(self, context: str, namespace: str, name: str) -> list[Endpoint]:
+        return await read_endpoints(await self._clusters.client(context), namespace, name)
 
     async def groups(self, context: str, namespace: str, name: str) -> dict[str, Group]:
         """What each appliance offers, with whatever its policies have added."""
@@ -66,15 +72,7 @@ class Running:
         }
 
     async def events(self, context: str, namespace: str, name: str) -> list[Event]:
-        kube = await self._clusters.client(context)
-        about = f"involvedObject.kind={kinds.APPLICATION.name},involvedObject.name={name}"
-        found = [
-            Event.model_validate(
-                event | {"time": event.get("lastTimestamp") or event["metadata"]["creationTimestamp"]}
-            )
-            for event in await kube.list(kinds.EVENT, namespace, fields=about)
-        ]
-        return sorted(found, key=lambda event: event.time)[::-1][:_MOST_EVENTS]
+        return (await read_events(await self._clusters.client(context), namespace, name))[:_MOST_EVENTS]
 
     async def usage(self, context: str, namespace: str, name: str) -> list[Line]:
         stored = await read_usage(await self._clusters.client(context), namespace, name)
@@ -101,37 +99,6 @@ class Running:
 
         first = sorted(machines, key=targets.order)[:_MOST_SAMPLED]
         return Samples(samples=await asyncio.gather(*map(sample, first)), count=len(machines))
-
-    async def power(
-        self,
-        context: str,
-        namespace: str,
-        name: str,
-        verb: Literal["start", "stop", "restart"],
-        target: str = "",
-    ) -> list[str]:
-        """Returns the request's notes, as `approve` does."""
-        request = {"start": requests.start, "stop": requests.stop, "restart": requests.restart}[verb]
-        return (await request(await self._clusters.client(context), namespace, name, target or None)).notes
-
-    async def approve(self, context: str, namespace: str, name: str, revision: str) -> list[str]:
-        return (await requests.approve(await self._clusters.client(context), namespace, name, revision)).notes
-
-    async def operation(
-        self, context: str, namespace: str, name: str, instance: str, operation: str
-    ) -> OperationResult:
-        kube = await self._clusters.client(context)
-        vmi = await subresources.running_instance(kube, namespace, name, instance)
-        return await subresources.run_operation(kube, vmi, operation)
-
-    async def serial_log(self, context: str, namespace: str, name: str, instance: str) -> str:
-        kube = await self._clusters.client(context)
-        vmi = await subresources.running_instance(kube, namespace, name, instance)
-        log = bytearray()
-        async for chunk in subresources.serial_log(kube, vmi, tail=_LOG_LINES):
-            log += chunk
-            del log[:-_LOG_BYTES]
-        return log.decode(errors="replace")
 
 
 def _summary(obj: Object) -> Summary:

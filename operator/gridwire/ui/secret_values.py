@@ -1,83 +1,61 @@
-"""Keeps secret values that are written in a manifest away from the page.
+"""Finds the secret values that are written in a manifest, so that the page can mask them. The text stays as it is."""
 
-Each is replaced by `{hidden: KEY}`, and put back in whatever text the page returns. The stand-in is a
-mapping so that a copy applied by hand is refused, and does not become somebody's password.
-"""
-
-import hmac
 import re
-import secrets
-import sys
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 
 from gridwire.compiler.sources import Sources
-from gridwire.errors import GridwireError
 from gridwire.model import kinds, limits
+from gridwire.model.faults import Invalid
 from gridwire.model.yaml_text import load_documents
 
-_STAND_IN = re.compile(r'\{\s*"?hidden"?:\s*"?(s[0-9a-f]{12})"?\s*\}')
-_ANCHOR = re.compile(r"(?:&\S+\s+)?")
-_SAFE_ANYWHERE = re.compile(r"[\w.+-]+")
+Span = tuple[int, int]
+
+_BEFORE_VALUE = re.compile(r"(?:[&!]\S*\s+)*(?:[|>].*\s+)?")
+"""An anchor, a tag, and the line that opens a block of text."""
 _SOUNDS_SECRET = re.compile("pass|secret|token|key", re.IGNORECASE)
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_MASK = "••••••••"
 
 
 class _Scalar(str):
     """A value that knows where it is written."""
 
-    span: tuple[int, int]
+    span: Span
 
 
-class _Hidden(NamedTuple):
-    line_start: str
-    written: str
-    value: str
+def find_secrets(text: str, sources: Sources, namespace: str) -> list[Span] | None:
+    """In UTF-16 units, as the page counts. None unless the text is YAML, since nobody can tell then."""
+    try:
+        spans = _spans(text, sources, namespace)
+    except Invalid:
+        return None
+    units, total, last = {}, 0, 0
+    for offset in (offset for span in spans for offset in span):
+        total += len(text[last:offset].encode("utf-16-le")) // 2
+        units[last := offset] = total
+    return [(units[start], units[end]) for start, end in spans]
 
 
-class Vault:
-    def __init__(self) -> None:
-        self._salt = secrets.token_bytes()
-        self._hidden: dict[str, _Hidden] = {}
+def masked(text: str, sources: Sources, namespace: str) -> str:
+    """For showing only. Every line stays a line."""
+    for start, end in reversed(_spans(text, sources, namespace)):
+        text = text[:start] + re.sub(r"\S[^\n]*", _MASK, text[start:end]) + text[end:]
+    return text
 
-    def hide(self, text: str, origin: str, sources: Sources, namespace: str) -> str:
-        """Raises Invalid unless the text is YAML, since nobody can tell what in it is secret."""
-        load_documents(text, origin)
-        trees = [_tree(node) for node in yaml.compose_all(text, Loader=yaml.CSafeLoader)]
-        objects = [obj for tree in trees for obj in _list(_map(tree).get("items")) or [tree]]
-        found = _Finder([_map(obj) for obj in objects], sources, namespace).values()
-        by_span = {each.span: str(each) for each in found if isinstance(each, _Scalar) and each}
-        shown, line_start, position = [], "", 0
-        for (start, end), value in sorted(by_span.items()):
-            written = _ANCHOR.sub("", text[start:end], count=1)
-            start, written = end - len(written), written.rstrip()
-            line_start = (line_start + text[position:start]).rpartition("\n")[2]
-            stand_in = self._keep(_Hidden(line_start, written, value))
-            shown += [text[position:start], stand_in]
-            line_start += stand_in
-            position = start + len(written)
-        return "".join(shown) + text[position:]
 
-    def restore(self, text: str) -> str:
-        def original(match: re.Match[str]) -> str:
-            hidden = self._hidden.get(match[1])
-            if hidden is None:
-                raise GridwireError(f"{match[0]} stands for a value that this `gridwire ui` has not read")
-            is_in_place = text.endswith(f"\n{hidden.line_start}", 0, match.start())
-            if is_in_place or _SAFE_ANYWHERE.fullmatch(hidden.written):
-                return hidden.written
-            return yaml.safe_dump(
-                hidden.value, default_style='"', allow_unicode=True, width=sys.maxsize
-            ).strip()
-
-        return _STAND_IN.sub(original, text)
-
-    def _keep(self, hidden: _Hidden) -> str:
-        key = "s" + hmac.digest(self._salt, repr(hidden).encode(), "sha256").hex()[:12]
-        self._hidden[key] = hidden
-        return f"{{hidden: {key}}}"
+def _spans(text: str, sources: Sources, namespace: str) -> list[Span]:
+    load_documents(text, "")
+    trees = [_tree(node) for node in yaml.compose_all(text, Loader=yaml.CSafeLoader)]
+    objects = [obj for tree in trees for obj in _list(_map(tree).get("items")) or [tree]]
+    found = _Finder([_map(obj) for obj in objects], sources, namespace).values()
+    spans = []
+    for start, end in sorted({each.span for each in found if isinstance(each, _Scalar) and each.strip()}):
+        written = _BEFORE_VALUE.sub("", text[start:end], count=1)
+        spans.append((end - len(written), end - len(written) + len(written.rstrip())))
+    return spans
 
 
 def _tree(node: yaml.Node) -> Any:
@@ -133,7 +111,8 @@ class _Finder:
         for obj in self._objects:
             metadata, spec = _map(obj.get("metadata")), _map(obj.get("spec"))
             yield _map(metadata.get("annotations")).get(_LAST_APPLIED)
-            if obj.get("kind") == kinds.SECRET.name:
+            # A slip in its kind does not make a Secret any less secret.
+            if "stringData" in obj or str(obj.get("kind")).lower().startswith("secret"):
                 yield from (*_map(obj.get("data")).values(), *_map(obj.get("stringData")).values())
             for each in (spec, *map(_map, _map(spec.get("classes")).values())):
                 yield from self._values_in(each, str(metadata.get("namespace") or self._namespace))

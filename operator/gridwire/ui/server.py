@@ -20,11 +20,19 @@ from gridwire.ui import security
 from gridwire.ui.clusters import Clusters
 from gridwire.ui.editing import Editing
 from gridwire.ui.files import Files
+from gridwire.ui.guests import Guests
+from gridwire.ui.nodes import Nodes
+from gridwire.ui.requesting import Requesting
+from gridwire.ui.revisions import Revisions
 from gridwire.ui.running import Running
+from gridwire.ui.streams import Streams
 
 PAGE = Path(__file__).parent / "static"
 MAX_REQUEST_BYTES = 2 * limits.MANIFEST_BYTES
 _LOOPBACK = "127.0.0.1"
+_ON_CLUSTERS = (Running, Revisions, Nodes)
+SERVICES = (Editing, Requesting, Guests, *_ON_CLUSTERS)
+"""Each public coroutine of these is a call."""
 
 
 @contextlib.asynccontextmanager
@@ -40,8 +48,13 @@ async def serving(
     token, clusters = secrets.token_urlsafe(24), Clusters(kubeconfig, context)
     app = web.Application(middlewares=[security.guard(token)], client_max_size=MAX_REQUEST_BYTES)
     app.on_response_prepare.append(security.add_headers)
-    for name, method in calls(Editing(clusters, Files(paths)), Running(clusters)).items():
+    guests = Guests(clusters)
+    services = (Editing(clusters, Files(paths)), Requesting(clusters, guests.keep_last_output), guests)
+    for name, method in calls(*services, *(each(clusters) for each in _ON_CLUSTERS)).items():
         app.router.add_post(f"/{token}/api/{name}", _handler(method))
+    streams = Streams(clusters)
+    app.router.add_get(f"/{token}/console", streams.console)
+    app.router.add_get(f"/{token}/site", streams.site)
     app.router.add_get(f"/{token}", _redirect)
     app.router.add_get(f"/{token}/", _index)
     app.router.add_static(f"/{token}/", PAGE)
@@ -56,6 +69,8 @@ async def serving(
         yield f"http://{_LOOPBACK}:{runner.addresses[0][1]}/{token}/"
     finally:
         await runner.cleanup()
+        streams.close()
+        guests.close()
         await clusters.close()
 
 

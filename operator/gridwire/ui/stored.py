@@ -1,13 +1,18 @@
 """Objects as the cluster stores them: what their authors wrote, and which edit it is."""
 
 import contextlib
+import difflib
+from collections.abc import Sequence
 
 import orjson
 
+from gridwire.compiler.sources import FileSources, Sources
 from gridwire.model.crds import RESOURCES
 from gridwire.model.faults import Invalid, Place
 from gridwire.model.kinds import Object
 from gridwire.model.parsing import parse
+from gridwire.model.yaml_text import dump_documents
+from gridwire.ui.secret_values import masked
 
 _SPECS = {resource.kind.name: resource.spec for resource in RESOURCES}
 
@@ -33,3 +38,30 @@ def version_of(obj: Object | None) -> str:
         return ""
     metadata = obj["metadata"]
     return f"{metadata['uid']}/{metadata.get('generation') or metadata['resourceVersion']}"
+
+
+def text_of(objects: Sequence[Object]) -> str:
+    return dump_documents(map(as_written, objects))
+
+
+def difference(
+    before: Sequence[Object], after: Sequence[Object], sources: Sources, namespace: str
+) -> list[str]:
+    """As a unified diff. A secret value that has changed shows as a changed mask."""
+    texts = [text_of(before), text_of(after)]
+    old, new = (
+        masked(text, FileSources(objects, sources), namespace).split("\n")
+        for text, objects in zip(texts, (before, after), strict=True)
+    )
+    lines = []
+    for group in difflib.SequenceMatcher(
+        None, texts[0].split("\n"), texts[1].split("\n")
+    ).get_grouped_opcodes():
+        lines.append("@@")
+        for tag, old_from, old_to, new_from, new_to in group:
+            if tag == "equal":
+                lines += (f" {line}" for line in new[new_from:new_to])
+            else:
+                lines += (f"-{line}" for line in old[old_from:old_to])
+                lines += (f"+{line}" for line in new[new_from:new_to])
+    return lines

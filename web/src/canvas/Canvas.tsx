@@ -38,12 +38,22 @@ interface Props {
 }
 
 export function enter(scopes: Scope[], member: string): void {
-  useStore.setState({ trail: [...scopes.slice(1).map((each) => each.title), member], selection: [] });
+  useStore.setState({
+    trail: [...scopes.slice(1).map((each) => each.title), member],
+    selection: [],
+    instance: "",
+  });
 }
 
-function applySelection(changes: (NodeChange<BoxNode> | EdgeChange<WireEdge>)[]): void {
+/** The library unselects only what it shows, so what it does not show yet, such as a box just renamed, goes too. */
+function applySelection(
+  changes: (NodeChange<BoxNode> | EdgeChange<WireEdge>)[],
+  shown: { id: string }[],
+): void {
   const picks = changes.filter((change) => change.type === "select");
-  const selection = new Set(useStore.getState().selection);
+  const selection = new Set(
+    useStore.getState().selection.filter((id) => shown.some((each) => each.id === id)),
+  );
   for (const { id, selected } of picks) selection[selected ? "add" : "delete"](id);
   if (picks.length) select(...selection);
 }
@@ -115,8 +125,9 @@ function Drawing({ scopes, onConnect, footer }: Props) {
           edges={edges}
           nodeTypes={NODE_TYPES}
           edgeTypes={EDGE_TYPES}
-          onNodesChange={applySelection}
-          onEdgesChange={applySelection}
+          onNodesChange={(changes) => applySelection(changes, [...nodes, ...edges])}
+          onEdgesChange={(changes) => applySelection(changes, [...nodes, ...edges])}
+          onPaneClick={() => select()}
           onNodeDoubleClick={(_, { id, data }) =>
             data.box.shape === "assembly" && enter(scopes, String(pathOf(id)[1]))
           }
@@ -147,7 +158,11 @@ function Drawing({ scopes, onConnect, footer }: Props) {
 export function Canvas(props: Props) {
   const { scopes, children } = props;
   const leave = (depth: number) =>
-    useStore.setState({ trail: scopes.slice(1, depth + 1).map((each) => each.title), selection: [] });
+    useStore.setState({
+      trail: scopes.slice(1, depth + 1).map((each) => each.title),
+      selection: [],
+      instance: "",
+    });
   return (
     <section className="canvas" aria-label="Canvas">
       <nav className="trail" aria-label="Assemblies">

@@ -1,7 +1,14 @@
 // The boxes and wires of a scope. An id is SECTION:KEY, which is also its path in the spec.
-import { entries, faultsAt, isTrue, map, splitRef, words } from "../manifest/data";
+import { entries, isTrue, map, splitRef, words } from "../manifest/data";
 import { connectionsOf } from "../manifest/edits";
-import { boundaryOf, classOf, faultsOfMember, type Scope } from "../manifest/scope";
+import {
+  boundaryOf,
+  classOf,
+  faultsAt,
+  faultsOfMember,
+  faultsOfTerminal,
+  type Scope,
+} from "../manifest/scope";
 import type { Data, Fault, Path, Terminal } from "../types";
 
 export const HEAD_HEIGHT = 50;
@@ -18,6 +25,7 @@ export interface Port {
   /** How a connection names it. A network's ports have none. */
   ref?: string;
   hint?: string;
+  faults?: Fault[];
 }
 
 export interface Box {
@@ -57,7 +65,7 @@ const widthFor = (least: number, title: string, ...lines: string[]) =>
   );
 
 export function graphOf(scope: Scope, hasFooters: boolean): Graph {
-  const faults = (path: Path) => faultsAt(scope.analysis.faults, scope.origin, path);
+  const faults = (path: Path) => faultsAt(scope, path);
   const boxes = new Map<string, Box>();
   const wires: Wire[] = [];
   const tag = (id: string, title: string, subtitle: string, sides: Port["side"][], ref?: string) => {
@@ -146,13 +154,23 @@ function memberBox(
           { direction, protocol: "", mandatory: false, description: "" },
         ]),
     );
+  const faults = faultsOfMember(scope, name);
   const rows = { left: 0, right: 0 };
   const ports = Object.entries<Terminal>(terminals)
     .toSorted(([, a], [, b]) => Number(b.mandatory) - Number(a.mandatory))
     .map(([label, { direction, protocol, description }]): Port => {
       const side = direction === "input" ? "left" : "right";
       const y = HEAD_HEIGHT + ROW_HEIGHT * (rows[side]++ + 0.5);
-      return { id: label, label, protocol, side, y, ref: `${name}.${label}`, hint: description };
+      return {
+        id: label,
+        label,
+        protocol,
+        side,
+        y,
+        ref: `${name}.${label}`,
+        hint: description,
+        faults: faults.length ? faultsOfTerminal(scope, name, label, faults) : [],
+      };
     });
   const longest = (side: string) =>
     Math.max(
@@ -178,6 +196,6 @@ function memberBox(
     ),
     height: HEAD_HEIGHT + ROW_HEIGHT * Math.max(rows.left, rows.right) + 6 + (hasFooter ? FOOT_HEIGHT : 0),
     ports,
-    faults: faultsOfMember(scope, name),
+    faults,
   };
 }

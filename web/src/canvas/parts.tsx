@@ -44,9 +44,14 @@ function Socket({ box, port, isConnectable }: { box: Box; port: Port; isConnecta
       ? "misfit"
       : "fit";
   });
+  const fault = port.faults?.map(({ message }) => message).join("\n");
   const style = { top: port.y - ROW_HEIGHT / 2, height: ROW_HEIGHT };
   return (
-    <div className={`port ${port.side} ${fit}`} style={style} title={port.hint}>
+    <div
+      className={`port ${port.side} ${fit} ${fault ? "faulty" : ""}`}
+      style={style}
+      title={fault || port.hint}
+    >
       <Handle type="source" id={port.id} position={SIDES[port.side]} isConnectable={isConnectable} />
       {port.label} <small>{port.protocol}</small>
     </div>

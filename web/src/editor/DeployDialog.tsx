@@ -1,77 +1,93 @@
-// Nothing is written to a cluster except from here, after its plan has been shown.
-import { useEffect, useRef, useState } from "react";
-import { call, messageOf, useCall } from "../api";
-import { Pill, plural } from "../shared";
-import { adopt, deployedOf, download, fileName, markDeployed, useStore } from "../store";
-import type { Plan, Tone } from "../types";
+// A source is written to a cluster only from here, after its plan has been shown.
+import { useEffect, useState } from "react";
+import { call, useCall } from "../api";
+import { Dialog } from "../dialogs";
+import { runJob } from "../jobs";
+import { isSound, PreviewView } from "../plans";
+import { download, markDeployed } from "../saving";
+import { Freshness, Pill, Problem } from "../shared";
+import { attempt, deployedOf, useStore } from "../store";
+import type { Plan } from "../types";
+import { Merge } from "./Merge";
 import { TargetPicker } from "./TargetPicker";
 
-const TONES: Record<string, Tone> = {
-  create: "good",
-  start: "good",
-  restart: "busy",
-  stop: "busy",
-  outdated: "busy",
-  delete: "bad",
-  missing: "bad",
-};
-const PEOPLE_CARE_ABOUT = ["Instance", "Volume", "PersistentVolumeClaim", "Service"];
-
 export function DeployDialog({ onClose }: { onClose: () => void }) {
-  const dialog = useRef<HTMLDialogElement>(null);
   const state = useStore();
-  const { text, target, seen, home } = state;
+  const { text, target, home } = state;
+  // The plan is made against what had been seen before it, so that it can say what is new to this source.
+  const [known, setKnown] = useState(state.seen);
   const [failure, setFailure] = useState("");
   const [isBusy, setBusy] = useState(false);
   const [round, setRound] = useState(0);
-  const question = target.context ? { text, ...target, seen: seen.get(target.context) ?? {} } : null;
-  const { answer: plan, error } = useCall("plan", isBusy ? null : question, 0, round);
-  useEffect(() => dialog.current!.showModal(), []);
+  const [shown] = useState({ isOpen: true });
+  useEffect(() => () => void (shown.isOpen = false), []);
+  const asked = useCall(
+    "plan",
+    target.context ? { text, ...target, seen: known[target.context] ?? {} } : null,
+    0,
+    round,
+  );
+  const [spent, setSpent] = useState<Plan>();
+  const plan = asked.error || asked.answer === spent ? undefined : asked.answer;
+  useEffect(() => {
+    const { seen } = useStore.getState();
+    if (plan)
+      useStore.setState({
+        seen: { ...seen, [target.context]: { ...plan.versions, ...seen[target.context] } },
+      });
+  }, [plan]);
+  useEffect(() => setFailure(""), [text, target]);
 
-  const act = (action: () => Promise<void>) => async () => {
+  const deploy = async ({ versions, writes }: Plan) => {
     setBusy(true);
-    try {
-      await action();
+    setFailure("");
+    const namespaces = writes.filter(({ kind }) => kind === "Namespace").map(({ name }) => name);
+    const where = {
+      ...target,
+      namespace: [...new Set(writes.map((each) => each.namespace || each.name))].join(", "),
+    };
+    const job = await runJob("Deploy", where, async () => {
+      const args = { text, ...target, planned: versions, new_namespaces: namespaces };
+      markDeployed(home, target.context, text, await call("deploy", args));
+      return `Wrote ${writes.map(({ kind, name }) => `${kind} ${name}`).join(", ")}.`;
+    });
+    if (!shown.isOpen) return;
+    if (job.state === "good") {
       onClose();
-    } catch (problem) {
-      setFailure(messageOf(problem));
+      if (deployedOf(useStore.getState()))
+        useStore.setState({ view: "running", selection: [], instance: "" });
+    } else {
+      setFailure(job.message);
+      setSpent(plan);
+      setKnown(useStore.getState().seen);
       setRound(round + 1);
       setBusy(false);
     }
   };
-  const deploy = act(async () => {
-    const versions = await call("deploy", {
-      text,
-      ...target,
-      planned: plan!.versions,
-    });
-    markDeployed(target.context, text, versions);
-  });
-  const loadNewer = act(async () => adopt(target.context, await call("open_application", deployedOf(state))));
-  const forgetBase = () => useStore.setState({ seen: new Map(seen).set(target.context, {}) });
 
   const isStale = Boolean(plan?.stale.length) && !plan?.managedBy;
-  const isFaulty = plan?.applications.some((each) => each.faults.length);
-  const mayDeploy = plan && !error && plan.writes.length > 0 && !isStale && !isFaulty;
+  const mayDeploy = plan && plan.writes.length > 0 && !plan.refusals.length && isSound(plan.applications);
   return (
-    <dialog ref={dialog} className="deploy" aria-label="Plan" onClose={onClose}>
+    <Dialog label="Plan" isWide onClose={onClose}>
       <header>
         <h2>Plan</h2>
-        <TargetPicker />
+        <fieldset disabled={isBusy}>
+          <TargetPicker />
+        </fieldset>
       </header>
       <div className="plan">
-        {failure && (
-          <p className="banner bad" role="alert">
-            {failure}
+        <Problem error={failure} />
+        {isBusy && (
+          <p className="banner busy" role="status">
+            Deploying… This cannot be cancelled. If you close the plan, the result appears in the corner of
+            the page.
           </p>
         )}
-        {error && (
-          <p className="banner bad" role="alert">
-            {error}
-          </p>
+        {target.context ? (
+          <Freshness of={{ ...asked, answer: plan }} />
+        ) : (
+          <p className="banner">Choose a cluster.</p>
         )}
-        {!target.context && <p className="banner">Choose a cluster.</p>}
-        {target.context && !plan && !error && <p className="help">{isBusy ? "Deploying…" : "Planning…"}</p>}
         {plan?.managedBy && (
           <p className="banner busy">
             {plan.managedBy} manages this application and would undo a change made here. Download the YAML and
@@ -79,102 +95,54 @@ export function DeployDialog({ onClose }: { onClose: () => void }) {
           </p>
         )}
         {isStale && (
-          <p className="banner bad" role="alert">
-            {plan!.stale.join(", ")} has changed in the cluster since you opened or deployed it. Deploying
-            would undo that newer edit.
-          </p>
+          <Merge plan={plan!} onMerged={() => setKnown(useStore.getState().seen)} onDiscarded={onClose} />
         )}
-        {plan && <PlanView plan={plan} />}
+        {plan && !isStale && <PlanView plan={plan} context={target.context} />}
       </div>
       <footer>
-        <button onClick={onClose}>Cancel</button>
-        {isStale && fileName(home) && <button onClick={forgetBase}>Plan against the newer version</button>}
-        {isStale && !fileName(home) && <button onClick={loadNewer}>Discard mine and load the newer</button>}
-        {(plan?.managedBy || isStale) && (
-          <button className="primary" onClick={act(download)}>
-            Download YAML
-          </button>
-        )}
+        <button onClick={onClose}>{isBusy ? "Close" : "Cancel"}</button>
+        {(plan?.managedBy || isStale) && <button onClick={() => attempt(download)}>Download YAML</button>}
         {!plan?.managedBy && !isStale && (
-          <button className="primary" disabled={!mayDeploy} onClick={deploy}>
+          <button className="primary" disabled={!mayDeploy || isBusy} onClick={() => deploy(plan!)}>
             Deploy
           </button>
         )}
       </footer>
-    </dialog>
+    </Dialog>
   );
 }
 
-function PlanView({ plan }: { plan: Plan }) {
-  const unseen = plan.writes.filter((write) => write.isUnseen).map((write) => write.title);
-  const writes = plan.writes
-    .map(({ title, isNew }) => `${isNew ? "creates" : "updates"} ${title}`)
-    .join(", ");
+function PlanView({ plan, context }: { plan: Plan; context: string }) {
   return (
     <>
-      {unseen.length > 0 && !plan.managedBy && (
-        <p className="banner busy">
-          {unseen.join(", ")} already exists in this cluster, and this source would replace it.
-        </p>
-      )}
-      <p>{writes ? `This ${writes}.` : "The cluster already has this source."}</p>
-      {plan.applications.map(({ name, changes, notes, faults }, index) => {
-        const main = changes.filter((change) => PEOPLE_CARE_ABOUT.includes(change.kind));
-        const rest = changes.filter((change) => !main.includes(change));
-        return (
-          <section key={index}>
-            {plan.applications.length > 1 && <h3>{name}</h3>}
-            {faults.length > 0 && (
-              <p className="banner bad" role="alert">
-                {faults.join("\n")}
-              </p>
-            )}
-            {!changes.length && !faults.length && (
-              <p className="help">No instance, volume or wire changes.</p>
-            )}
-            <Changes changes={main} />
-            {rest.length > 0 && (
-              <details>
-                <summary>{plural(rest.length, "other object")}</summary>
-                <Changes changes={rest} />
-              </details>
-            )}
-            {notes.map((note) => (
-              <p key={note} className="help">
-                {note}
-              </p>
-            ))}
-          </section>
-        );
-      })}
-      {plan.difference.length > 0 && (
-        <pre className="difference" aria-label="Changes to the source" tabIndex={0}>
-          {plan.difference.map((line, index) => (
-            <div key={index} data-sign={line[0]}>
-              {line.startsWith("@@") ? "⋯" : line}
-            </div>
+      <Problem error={plan.refusals.join("\n")} />
+      <p className="cluster">
+        {plan.writes.length ? "In the cluster " : "This source is already in the cluster "}
+        <strong>{context}</strong>
+      </p>
+      <table aria-label="Objects to write">
+        <tbody>
+          {plan.writes.map(({ kind, namespace, name, isNew, isUnseen }, index) => (
+            <tr key={index}>
+              <td>
+                <Pill tone={isNew ? "good" : "busy"}>
+                  {isNew ? "create" : isUnseen ? "replace" : "update"}
+                </Pill>
+              </td>
+              <td className="muted">{kind}</td>
+              <td>{name}</td>
+              <td className="wide">
+                {namespace ? `in the namespace ${namespace}` : "which does not exist yet"}
+                {isUnseen && ", where one of that name already exists"}
+              </td>
+            </tr>
           ))}
-        </pre>
+        </tbody>
+      </table>
+      {plan.passedOver.length > 0 && (
+        <p className="help">Not written, as they are of other kinds: {plan.passedOver.join(", ")}.</p>
       )}
+      <PreviewView applications={plan.applications} difference={plan.difference} />
     </>
-  );
-}
-
-function Changes({ changes }: { changes: Plan["applications"][number]["changes"] }) {
-  return (
-    <table>
-      <tbody>
-        {changes.map(({ effect, kind, name, reason }, index) => (
-          <tr key={index}>
-            <td>
-              <Pill tone={TONES[effect] ?? "off"}>{effect}</Pill>
-            </td>
-            <td className="muted">{kind}</td>
-            <td>{name}</td>
-            <td className="muted wide">{reason}</td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
   );
 }

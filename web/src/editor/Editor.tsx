@@ -11,13 +11,16 @@ export function Editor() {
   const scopes = useScopes();
   const scope = scopes.at(-1);
   const isBroken = useStore((state) => state.manifest.isBroken);
+  const isValid = useStore(({ analysis }) => analysis.isChecked && !analysis.faults.length);
   if (!scope || isBroken) {
     return (
       <main className="stack">
         <div className="empty">
           <p>
             {isBroken
-              ? "The source is not valid YAML."
+              ? isValid
+                ? "The source is valid, but is written in a form of YAML that cannot be drawn."
+                : "The source cannot be drawn until it is valid YAML."
               : "The source holds no Application or Assembly to draw."}
           </p>
           <button onClick={() => useStore.setState({ view: "source" })}>Show the source</button>
@@ -43,7 +46,9 @@ export function Editor() {
           onDragOver={(event) => event.dataTransfer.types.includes(CLASS_TYPE) && event.preventDefault()}
           onDrop={(event) => add(event.dataTransfer.getData(CLASS_TYPE))}
         >
-          {scope.analysis === NO_ANALYSIS ? (
+          {scope.analysis.classes === NO_ANALYSIS.classes &&
+          !scope.analysis.faults.length &&
+          !scope.analysis.problem ? (
             <div className="empty" />
           ) : (
             <Canvas

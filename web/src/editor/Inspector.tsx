@@ -7,10 +7,10 @@ import { Adder, Field, RemoveButton, Section, TextInput } from "../forms/inputs"
 import { PropertyField } from "../forms/PropertyField";
 import { addEntry, Entries, SchemaFields } from "../forms/SchemaForm";
 import { valueAt } from "../manifest/data";
-import { namesIn, removeAll, renameEntry } from "../manifest/edits";
+import { namesIn, publicName, removeAll, renameEntry, renameResource } from "../manifest/edits";
 import { group } from "../manifest/grouping";
 import { classOf, type Scope } from "../manifest/scope";
-import { edit, notify, select, useStore } from "../store";
+import { edit, notify, reselect, select, useStore } from "../store";
 import type { Schema } from "../types";
 import { MemberForm } from "./MemberForm";
 
@@ -83,7 +83,7 @@ function EntryForm({ cursor, schema }: { cursor: Cursor; schema: Schema }) {
     const name = typed.trim();
     if (namesIn(scope, section).includes(name)) notify(`There is already one called ${name}.`, true);
     else if (name && edit(scope, (draft) => renameEntry(draft, scope, section, String(key), name)))
-      select(`${section}:${name}`);
+      reselect(`${section}:${key}`, `${section}:${name}`);
   };
   // A wire has one kind of destination, and fields that go with that kind.
   const kind = ["network", "service", "external"].find((each) => cursor.field(each).value !== undefined);
@@ -117,14 +117,14 @@ function WholeForm({ scope, schema, isOutermost }: { scope: Scope; schema: Schem
     </Section>
   );
   const drawn = ["members", "connections", "expose", "classes", "plugin"];
-  const above = ["description", "properties", "volumes", "networks", "terminals"];
+  const above = ["name", "description", "properties", "volumes", "networks", "terminals"];
   return (
     <>
       {isOutermost && (
         <Field label="Name">
           <TextInput
-            value={scope.title}
-            onCommit={(name) => edit(scope, (draft) => draft.metadata().set(["name"], name.trim()))}
+            value={publicName(scope.resource!)}
+            onCommit={(name) => name.trim() && edit(scope, (draft) => renameResource(draft, name.trim()))}
           />
         </Field>
       )}

@@ -6,12 +6,18 @@ import { Scalar, SchemaFields, titleOf } from "../forms/SchemaForm";
 import { entries, freshName, map, own, valueAt, words } from "../manifest/data";
 import { connect, connectionsOf, namesIn, renameMember } from "../manifest/edits";
 import { readManifest } from "../manifest/manifest";
-import { boundaryOf, classOf, refusal, type Scope } from "../manifest/scope";
-import { edit, select, useStore } from "../store";
+import {
+  boundaryOf,
+  classOf,
+  faultsOfMember,
+  faultsOfTerminal,
+  refusal,
+  type Scope,
+} from "../manifest/scope";
+import { edit, reselect, select, useStore } from "../store";
 import type { ClassInfo, Data, Schema, Terminal } from "../types";
 
 const OWN_SECTIONS = ["class", "replicas", "properties", "volumes", "resources", "scaling"];
-const NEW_VOLUME = "+";
 
 interface Props {
   scope: Scope;
@@ -38,7 +44,7 @@ export function MemberForm({ scope, name, schema }: Props) {
       next !== name &&
       edit(scope, (draft) => renameMember(draft, scope, name, next, mayHaveRun(scope, name)))
     ) {
-      select(`members:${next}`);
+      reselect(`members:${name}`, `members:${next}`);
     }
   };
   const suggestions = {
@@ -69,7 +75,13 @@ export function MemberForm({ scope, name, schema }: Props) {
       </div>
       {info && <FromClass member={member} info={info} />}
       <SchemaFields {...common} only={["scaling"]} />
-      <Section title="More" isOpen={false}>
+      <Section
+        title="More"
+        isOpen={false}
+        isFaulty={Object.keys(schema.properties!).some(
+          (field) => !OWN_SECTIONS.includes(field) && member.field(field).faults.length > 0,
+        )}
+      >
         <SchemaFields {...common} except={OWN_SECTIONS} />
       </Section>
     </>
@@ -135,8 +147,7 @@ function SlotField({ cursor, slot }: { cursor: Cursor; slot: ClassInfo["volumes"
   const { scope, path } = cursor;
   const [name, existing] = [String(path.at(-1)), namesIn(scope, "volumes")];
   const isApplication = scope.kind === "Application";
-  const fill = (volume: string) => {
-    if (volume !== NEW_VOLUME) return cursor.set(volume || undefined);
+  const create = () => {
     const fresh = freshName(isApplication ? `${path[1]}-${name}` : name, existing);
     edit(scope, (draft) => {
       draft.set(["volumes", fresh], isApplication ? { size: "1Gi" } : { type: "placeholder" });
@@ -144,11 +155,7 @@ function SlotField({ cursor, slot }: { cursor: Cursor; slot: ClassInfo["volumes"
     });
   };
   const size = new Cursor(scope).field("volumes").entry(words(cursor.value)).field("size");
-  const options: Option[] = [
-    ["", "Empty"],
-    ...existing.map((each): Option => [each, each]),
-    [NEW_VOLUME, "New volume"],
-  ];
+  const options: Option[] = [["", "Empty"], ...existing.map((each): Option => [each, each])];
   const help = [slot.description, slot.mount && `Mounted at ${slot.mount}.`].filter(Boolean).join(" ");
   return (
     <Field
@@ -156,7 +163,11 @@ function SlotField({ cursor, slot }: { cursor: Cursor; slot: ClassInfo["volumes"
       help={help}
       faults={[...cursor.faults, ...size.faults]}
     >
-      <Choice value={words(cursor.value)} options={options} onChoose={fill} />
+      <Choice
+        value={words(cursor.value)}
+        options={options}
+        onChoose={(volume) => cursor.set(volume || undefined)}
+      />
       {size.value !== undefined && (
         <TextInput
           label={`Size of ${name}`}
@@ -164,6 +175,9 @@ function SlotField({ cursor, slot }: { cursor: Cursor; slot: ClassInfo["volumes"
           onCommit={(text) => text && size.set(text.trim())}
         />
       )}
+      <button onClick={create} aria-label={`New volume for ${name}`}>
+        New
+      </button>
     </Field>
   );
 }
@@ -216,8 +230,9 @@ function TerminalField(props: { scope: Scope; member: string; name: string; term
   };
   const label = `${name}${terminal.mandatory ? " *" : ""} (${terminal.protocol} ${terminal.direction})`;
   const options = [...destinations.keys()].map((each): Option => [each, each]);
+  const faults = faultsOfTerminal(scope, member, name, faultsOfMember(scope, member));
   return (
-    <Field label={label} help={terminal.description}>
+    <Field label={label} help={terminal.description} faults={faults.map(({ message }) => message)}>
       {terminal.direction === "input" && (
         <span className="fact">{clients.length ? `From ${clients.join(", ")}` : "No clients"}</span>
       )}

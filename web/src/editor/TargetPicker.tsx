@@ -1,17 +1,17 @@
 import { useCall } from "../api";
 import { Choice, Field, TextInput, type Option } from "../forms/inputs";
-import { drawable } from "../manifest/scope";
 import { useStore } from "../store";
 
 export function TargetPicker() {
-  const { session, target, manifest, root } = useStore();
+  const { session, target, manifest } = useStore();
   const { context } = target;
   const namespaces = useCall("namespaces", context ? { context } : null).answer;
-  const written = drawable(manifest)[root]?.namespace;
+  const written = [...new Set(manifest.resources.map((each) => each.namespace))];
+  const isFixed = written.length > 0 && written.every(Boolean);
   const choose = (chosen: string) => {
-    const namespace =
-      (!context && session!.contexts.find(({ name }) => name === chosen)?.namespace) || target.namespace;
-    useStore.setState({ target: { context: chosen, namespace } });
+    const isUntouched = !context && target.namespace === "default" && !written.includes("default");
+    const own = session!.contexts.find(({ name }) => name === chosen)?.namespace;
+    useStore.setState({ target: { context: chosen, namespace: (isUntouched && own) || target.namespace } });
   };
   return (
     <div className="target">
@@ -22,10 +22,13 @@ export function TargetPicker() {
           onChoose={choose}
         />
       </Field>
-      <fieldset disabled={Boolean(written)} title={written ? "The source names its namespace" : undefined}>
+      <fieldset
+        disabled={isFixed}
+        title={isFixed ? "Every object of the source names its namespace" : "For objects that name none"}
+      >
         <Field label="Namespace">
           <TextInput
-            value={written || target.namespace}
+            value={isFixed ? written.join(", ") : target.namespace}
             suggestions={namespaces}
             onCommit={(typed) =>
               useStore.setState({ target: { context, namespace: typed.trim() || "default" } })

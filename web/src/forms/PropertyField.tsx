@@ -5,8 +5,9 @@ import type { Cursor } from "./cursor";
 import { Choice, Field, TextInput, type Option } from "./inputs";
 import { fromTyped, toTyped, type Kind } from "./scalars";
 
-function sourceOf(value: unknown): string {
-  const { from, secretKeyRef, generate, hidden } = map(value);
+function sourceOf({ value, isSecret }: Cursor, declared?: Property): string {
+  const { from, secretKeyRef, generate } = map(value);
+  const hidden = value !== undefined && (isSecret || declared?.secret);
   if (from) return `from ${words(from)}`;
   return secretKeyRef ? "secret" : generate ? "generate" : hidden ? "hidden" : "value";
 }
@@ -24,7 +25,7 @@ function helpFor({ description, min, max }: Property): string {
 /** Without `declared` it is one of the Application's own, which has no type and nothing above it. */
 export function PropertyField({ cursor, declared }: { cursor: Cursor; declared?: Property }) {
   const name = String(cursor.path.at(-1));
-  const source = sourceOf(cursor.value);
+  const source = sourceOf(cursor, declared);
   const isMandatory =
     declared && declared.default === null && declared.mandatory !== false && !declared.generate;
   // A secret is never typed here, where it would end up in Git.
@@ -37,10 +38,9 @@ export function PropertyField({ cursor, declared }: { cursor: Cursor; declared?:
     ]),
     ["secret", "Key of a Secret"],
     ...(!declared || declared.type === "string" ? [["generate", "Generated"] as const] : []),
-    ...(source === "hidden" ? [["hidden", "Written in place (hidden)"] as const] : []),
+    ...(source === "hidden" ? [["hidden", "Written in place (masked)"] as const] : []),
   ];
   const isTyped = source === "value" && !declared?.secret;
-  const isWritten = source === "value" && declared?.secret && cursor.value !== undefined;
   const secret = cursor.entry("secretKeyRef");
   return (
     <Field
@@ -51,7 +51,7 @@ export function PropertyField({ cursor, declared }: { cursor: Cursor; declared?:
       {isTyped && <Literal cursor={cursor} declared={declared} />}
       <Choice
         label={isTyped ? `Source of ${name}` : undefined}
-        value={isWritten ? "Written in place (hidden)" : source}
+        value={source}
         options={sources}
         onChoose={(chosen) => cursor.set(valueFor(chosen) ?? (declared ? undefined : ""))}
       />

@@ -62,7 +62,7 @@ function SchemaField(props: Props) {
   const { cursor, schema, label } = props;
   if (!schema.properties && !schema.additionalProperties && !schema.items) return <Scalar {...props} />;
   return (
-    <Section title={label} isOpen={cursor.value !== undefined}>
+    <Section title={label} isOpen={cursor.value !== undefined} isFaulty={cursor.faults.length > 0}>
       <p className="help">{schema.description}</p>
       {schema.properties ? <SchemaFields {...props} /> : <Entries {...props} />}
     </Section>
@@ -83,7 +83,9 @@ export function Scalar({
   const { value } = cursor;
   return (
     <Field label={label} help={schema.description} faults={cursor.faults}>
-      {choices ? (
+      {cursor.isSecret ? (
+        <span className="fact">A secret value, which is edited in the source</span>
+      ) : choices ? (
         <Choice
           value={schema.type === "boolean" && value !== undefined ? String(isTrue(value)) : words(value)}
           options={[unset, ...choices.map((each): Option => [words(each), words(each)])]}
@@ -127,8 +129,13 @@ export function Entries({ cursor, schema, label, suggestions, blank }: Props & {
             {each.properties ? (
               <Section
                 title={title}
-                note={Object.values(map(entry.value)).map(words).filter(Boolean).join(", ")}
-                isOpen={!atFirst.includes(key) || entry.faults.length > 0}
+                note={
+                  entry.isSecret
+                    ? "secret"
+                    : Object.values(map(entry.value)).map(words).filter(Boolean).join(", ")
+                }
+                isOpen={!atFirst.includes(key)}
+                isFaulty={entry.faults.length > 0}
               >
                 <SchemaFields cursor={entry} schema={each} suggestions={suggestions} />
               </Section>

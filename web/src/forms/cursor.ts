@@ -1,6 +1,7 @@
-import { faultsAt, valueAt } from "../manifest/data";
-import type { Scope } from "../manifest/scope";
-import { edit } from "../store";
+import { valueAt } from "../manifest/data";
+import { nodeAt } from "../manifest/manifest";
+import { faultsAt, type Scope } from "../manifest/scope";
+import { edit, useStore } from "../store";
 import type { Path } from "../types";
 
 /** A place in a scope's spec that a form reads and writes. */
@@ -22,7 +23,15 @@ export class Cursor {
   }
 
   get faults(): string[] {
-    return faultsAt(this.scope.analysis.faults, this.scope.origin, this.path).map((fault) => fault.message);
+    return faultsAt(this.scope, this.path).map((fault) => fault.message);
+  }
+
+  /** Whether a secret value is written here. */
+  get isSecret(): boolean {
+    const { manifest, secrets } = useStore.getState();
+    const { resource } = this.scope;
+    const range = secrets?.length && resource && nodeAt(manifest, resource, this.path)?.range;
+    return Boolean(range && secrets.some(([from, to]) => from < range[1] && range[0] < to));
   }
 
   set = (value: unknown): boolean =>

@@ -1,5 +1,5 @@
 // Native controls, so that every form works by keyboard.
-import { createContext, useContext, useId, useState, type ReactNode } from "react";
+import { createContext, useContext, useEffect, useId, useRef, useState, type ReactNode } from "react";
 
 const FieldId = createContext("");
 
@@ -84,6 +84,7 @@ export function TextInput({ value, onCommit, label, placeholder, suggestions, is
 
 export type Option = readonly [value: string, label: string];
 
+/** Arrow keys only look through the options. As in a text field, Enter or leaving commits, and Escape takes it back. */
 export function Choice(props: {
   value: string;
   options: Option[];
@@ -92,8 +93,29 @@ export function Choice(props: {
 }) {
   const { value, options, onChoose, label } = props;
   const all = options.some(([each]) => each === value) ? options : [...options, [value, value]];
+  const [browsed, setBrowsed] = useState<string>();
+  const isKeyDown = useRef(false);
+  const commit = (chosen = browsed) => {
+    setBrowsed(undefined);
+    if (chosen !== undefined && chosen !== value) onChoose(chosen);
+  };
   return (
-    <select {...useNaming(label)} value={value} onChange={(event) => onChoose(event.target.value)}>
+    <select
+      {...useNaming(label)}
+      value={browsed ?? value}
+      data-typing={browsed !== undefined || undefined}
+      onChange={({ target }) => (isKeyDown.current ? setBrowsed : commit)(target.value)}
+      onBlur={() => commit()}
+      onKeyUp={() => (isKeyDown.current = false)}
+      onPointerDown={() => (isKeyDown.current = false)}
+      onKeyDown={(event) => {
+        // Keys that open the list, where a choice is final, are not browsing.
+        isKeyDown.current = !event.altKey && !["Enter", " ", "Tab", "F4"].includes(event.key);
+        if (browsed === undefined || !["Enter", "Escape"].includes(event.key)) return;
+        event.preventDefault();
+        commit(event.key === "Enter" ? browsed : value);
+      }}
+    >
       {all.map(([each, text]) => (
         <option key={each} value={each}>
           {text}
@@ -108,11 +130,14 @@ interface SectionProps {
   /** A word on what is inside, for while it is shut. */
   note?: string;
   isOpen?: boolean;
+  /** A fault opens it. */
+  isFaulty?: boolean;
   children: ReactNode;
 }
 
-export function Section({ title, note, isOpen = true, children }: SectionProps) {
-  const [open, setOpen] = useState(isOpen);
+export function Section({ title, note, isOpen = true, isFaulty = false, children }: SectionProps) {
+  const [open, setOpen] = useState(isOpen || isFaulty);
+  useEffect(() => void (isFaulty && setOpen(true)), [isFaulty]);
   return (
     <details className="section" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>

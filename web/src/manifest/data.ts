@@ -1,5 +1,5 @@
 // The text may hold anything while it is being typed, so every read of it says what shape it expects.
-import type { Data, Fault, Path } from "../types";
+import type { Data, Path } from "../types";
 
 export const isMap = (value: unknown): value is Data =>
   typeof value === "object" && value !== null && !Array.isArray(value);
@@ -18,6 +18,23 @@ export const own = <Value>(record: Record<string, Value> | undefined, key: strin
 export const valueAt = (root: unknown, path: Path): unknown =>
   path.reduce((value, key) => (typeof key === "number" ? list(value)[key] : own(map(value), key)), root) ??
   undefined;
+
+/** A copy with the value at the path, or with undefined without it. */
+export function withValue(root: unknown, [key, ...rest]: Path, value: unknown): unknown {
+  if (key === undefined) return value;
+  const inner = withValue(valueAt(root, [key]), rest, value);
+  if (typeof key === "string") return { ...map(root), [key]: inner };
+  return list(root).toSpliced(key, 1, ...(inner === undefined ? [] : [inner]));
+}
+
+/** As to the API server, a null field is no field. */
+export function isSame(one: unknown, other: unknown): boolean {
+  if (Array.isArray(one) && Array.isArray(other)) {
+    return one.length === other.length && one.every((each, index) => isSame(each, other[index]));
+  }
+  if (!isMap(one) || !isMap(other)) return Object.is(one ?? null, other ?? null);
+  return Object.keys({ ...one, ...other }).every((key) => isSame(own(one, key), own(other, key)));
+}
 
 /** MEMBER.TERMINAL, or with no member a terminal on the assembly's own boundary. */
 export function splitRef(ref: unknown): [member: string, terminal: string] {
@@ -39,8 +56,3 @@ export const pathText = (path: Path) =>
 
 export const isWithin = (inner: string, outer: string) =>
   inner === outer || inner.startsWith(`${outer}.`) || inner.startsWith(`${outer}[`);
-
-export function faultsAt(faults: Fault[], origin: string, path: Path): Fault[] {
-  const place = pathText(["spec", ...path]);
-  return faults.filter((fault) => fault.origin === origin && isWithin(fault.path, place));
-}

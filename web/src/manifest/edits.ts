@@ -1,14 +1,17 @@
 // Edits that touch more than one place.
 import type { Data, Path } from "../types";
+import type { Draft } from "./draft";
 import { entries, freshName, list, map, splitRef, valueAt, words } from "./data";
-import type { Draft } from "./manifest";
+import type { Resource } from "./manifest";
 import type { Scope } from "./scope";
+
+type Inside = Pick<Scope, "spec">;
 
 /** The fields in which a connection names an entry of a section. */
 const WIRE_FIELDS: Record<string, string[]> = { terminals: ["from", "to"], networks: ["network"] };
 
-export const connectionsOf = (scope: Scope) => list(scope.spec.connections).map(map);
-export const namesIn = (scope: Scope, section: string) => Object.keys(map(scope.spec[section]));
+export const connectionsOf = (scope: Inside) => list(scope.spec.connections).map(map);
+export const namesIn = (scope: Inside, section: string) => Object.keys(map(scope.spec[section]));
 export const boxNames = (scope: Scope) => [...namesIn(scope, "members"), ...namesIn(scope, "networks")];
 
 export function nameForMember(scope: Scope, ref: string): string {
@@ -32,7 +35,7 @@ export function connect(draft: Draft, scope: Scope, from: string, destination: D
 }
 
 /** Every place that names a member, and the rest of what is written there. */
-export function mentionsOf(scope: Scope, member: string): { path: Path; rest: string }[] {
+export function mentionsOf(scope: Inside, member: string): { path: Path; rest: string }[] {
   const paths: Path[] = [
     ...connectionsOf(scope).flatMap((_, index) => ["from", "to"].map((end) => ["connections", index, end])),
     ...namesIn(scope, "expose").map((name) => ["expose", name, "to"]),
@@ -96,4 +99,59 @@ export function renameEntry(draft: Draft, scope: Scope, section: string, old: st
       if (wire[field] === old) draft.set(["connections", index, field], name);
   });
   draft.rename([section, old], name);
+  if (section === "terminals") {
+    for (const [user, member] of usersOf(draft)) {
+      for (const { path, rest } of mentionsOf(user.resource, member)) {
+        if (rest === `.${old}`) user.set(path, `${member}.${name}`);
+      }
+    }
+  }
+  for (const [client, path] of section === "expose" ? clientsOf(draft) : []) {
+    if (valueAt(client.resource.spec, [...path, "expose"]) === old) client.set([...path, "expose"], name);
+  }
+}
+
+/** What members call an assembly, and other Applications an Application. */
+export const publicName = ({ spec, name }: Resource) => words(spec.name) || name;
+
+/** Whatever in the same text uses the Application or assembly follows it. */
+export function renameResource(draft: Draft, name: string): void {
+  for (const [user, member] of usersOf(draft)) {
+    const path = ["members", member, "class"];
+    const ref = words(valueAt(user.resource.spec, path));
+    user.set(
+      path,
+      ref.replace(/[^/@]+(?=@|$)/, () => name),
+    );
+  }
+  for (const [client, path] of clientsOf(draft)) client.set([...path, "application"], name);
+  (draft.resource.spec.name ? draft : draft.metadata()).set(["name"], name);
+}
+
+const mayBeSame = (one: string, other: string) => !one || !other || one === other;
+
+/** The members, anywhere in the text, whose class is this assembly. */
+function usersOf(draft: Draft): [Draft, string][] {
+  const { kind, namespace, spec } = draft.resource;
+  return (kind === "Assembly" ? draft.all() : []).flatMap((user) =>
+    entries(user.resource.spec.members).flatMap(([member, given]): [Draft, string][] => {
+      const [, catalog, name, version] = /^(?:(.*)\/)?(.*?)(?:@(.*))?$/s.exec(words(given.class))!;
+      const isHere = catalog ? catalog === namespace : mayBeSame(user.resource.namespace, namespace);
+      const isSingleton = !catalog && valueAt(user.resource.spec, ["classes", name!]);
+      const isThis = name === publicName(draft.resource) && mayBeSame(version ?? "", words(spec.version));
+      return isHere && isThis && !isSingleton ? [[user, member]] : [];
+    }),
+  );
+}
+
+/** The wires, anywhere in the text, that lead to a shared service of this Application. */
+function clientsOf(draft: Draft): [Draft, Path][] {
+  const { kind, name, namespace } = draft.resource;
+  return (kind === "Application" ? draft.all() : []).flatMap((client) =>
+    connectionsOf(client.resource).flatMap(({ service }, index): [Draft, Path][] => {
+      const home = words(map(service).namespace) || client.resource.namespace;
+      const isThis = map(service).application === name && mayBeSame(home, namespace);
+      return isThis ? [[client, ["connections", index, "service"]]] : [];
+    }),
+  );
 }

@@ -1,8 +1,8 @@
 // Moves members into a new Assembly, whose boundary is whatever crossed the edge of the selection.
 import type { Data } from "../types";
 import { entries, freshName, list, map, own, splitRef, valueAt, words } from "./data";
+import type { Draft } from "./draft";
 import { boxNames, connectionsOf, namesIn } from "./edits";
-import type { Draft } from "./manifest";
 import { classOf, terminalOf, type Scope } from "./scope";
 
 export function group(outer: Draft, scope: Scope, chosen: string[], name: string): void {
@@ -32,9 +32,13 @@ export function group(outer: Draft, scope: Scope, chosen: string[], name: string
   // It goes in before the others leave, so that the mapping keeps its place.
   const heir = freshName(name, boxNames(scope));
   for (const [field, value] of Object.entries(user)) outer.set(["members", heir, field], value);
-  for (const [member] of members.toReversed()) outer.move(["members", member], inner);
+  outer.move(
+    "members",
+    members.map(([member]) => member),
+    inner,
+  );
   if (heir !== name) outer.rename(["members", heir], name);
-  for (const index of innerWires.moved.toReversed()) outer.move(["connections", index], inner);
+  outer.move("connections", innerWires.moved, inner);
   for (const wire of innerWires.added) inner.push(["connections"], wire);
 }
 
@@ -80,6 +84,11 @@ function cutWires(outer: Draft, inner: Draft, scope: Scope, chosen: string[], na
     if (isChosen(wire.from) && isChosen(wire.to)) return moved.push(index);
     if (isChosen(wire.to) && wire.replica !== undefined) {
       throw new Error(`${wire.from} is wired to one replica of ${wire.to}: group both members or neither.`);
+    }
+    if (wire.link && (isChosen(wire.from) || isChosen(wire.to))) {
+      throw new Error(
+        `The link from ${wire.from} to ${wire.to} configures its two ends: group both members or neither.`,
+      );
     }
     for (const end of ["from", "to"]) {
       if (isChosen(wire[end])) outer.set(["connections", index, end], standIn(words(wire[end])));

@@ -1,6 +1,6 @@
 // An Application or an assembly, seen from the inside.
-import type { Analysis, ClassInfo, Data, Fault, Target, Terminal } from "../types";
-import { entries, faultsAt, isWithin, map, own, splitRef, valueAt, words } from "./data";
+import type { Analysis, ClassInfo, Data, Fault, Path, Target, Terminal } from "../types";
+import { entries, isWithin, list, map, own, pathText, splitRef, valueAt, words } from "./data";
 import type { Manifest, Resource } from "./manifest";
 
 export interface Scope {
@@ -13,6 +13,10 @@ export interface Scope {
   /** Missing where it is not in this text, and so cannot be edited. */
   resource?: Resource;
   analysis: Analysis;
+  /** The members that lead here from the outermost resource, each followed by a dot. */
+  prefix: string;
+  /** Those of the analysis that hold for this use of it. */
+  faults: Fault[];
 }
 
 export const NO_ANALYSIS: Analysis = {
@@ -39,21 +43,54 @@ export function scopesOf(
   root: number,
   trail: string[],
 ) {
-  const written = (resource: Resource, title: string): Scope => {
-    const { kind, name, spec } = resource;
-    return { id: idOf(resource, target), kind, origin: `${kind}/${name}`, title, spec, resource, analysis };
-  };
   const first = drawable(manifest)[root] ?? drawable(manifest)[0];
-  const scopes = first ? [written(first, first.name)] : [];
-  for (const title of first ? trail : []) {
+  if (!first) return [];
+  const scopeOf = (given: Omit<Scope, "analysis" | "faults">): Scope => {
+    const holds = (fault: Fault) =>
+      !fault.user ||
+      (fault.scope === given.id && !given.prefix) ||
+      (fault.user === idOf(first, target) &&
+        (!rootMemberOf(fault, first.spec) || fault.about.startsWith(given.prefix)));
+    const faults = (analysis.faults ?? []).filter(holds);
+    // A path that is not one from the outermost resource says nothing of who has the fault.
+    return {
+      ...given,
+      analysis,
+      faults: faults.map((each) =>
+        each.user && !rootMemberOf(each, first.spec) ? { ...each, about: "" } : each,
+      ),
+    };
+  };
+  const written = (resource: Resource, title: string, prefix: string): Scope => {
+    const { kind, name, spec } = resource;
+    return scopeOf({
+      id: idOf(resource, target),
+      kind,
+      origin: `${kind}/${name}`,
+      title,
+      spec,
+      resource,
+      prefix,
+    });
+  };
+  const scopes = [written(first, first.name, "")];
+  for (const title of trail) {
     const info = classOf(scopes.at(-1)!, title);
     if (!info?.interior) break;
     const resource = manifest.resources.find((each) => idOf(each, target) === info.id);
     const { id, kind, origin, interior, terminals, description } = info;
-    const spec = { ...interior, terminals, description };
-    scopes.push(resource ? written(resource, title) : { id, kind, origin, title, spec, analysis });
+    const [spec, prefix] = [{ ...interior, terminals, description }, `${scopes.at(-1)!.prefix}${title}.`];
+    scopes.push(
+      resource ? written(resource, title, prefix) : scopeOf({ id, kind, origin, title, spec, prefix }),
+    );
   }
   return scopes;
+}
+
+/** The one member of its user that a fault inside an assembly is about, if it names one. */
+export function rootMemberOf({ about }: Fault, spec: Data): string | undefined {
+  const [member = ""] = about.split(".");
+  return own(map(spec.members), member) ? member : undefined;
 }
 
 export function classOf({ analysis, id, spec }: Scope, member: string): ClassInfo | undefined {
@@ -90,10 +127,16 @@ export function refusal(scope: Scope, from: string, to: string): string | undefi
   }
 }
 
-/** Those of the member, and those inside its class at any depth. */
+export function faultsAt(scope: Scope, path: Path): Fault[] {
+  const place = pathText(["spec", ...path]);
+  const isHere = (fault: Fault) => (fault.scope ? fault.scope === scope.id : fault.origin === scope.origin);
+  return scope.faults.filter((fault) => isHere(fault) && isWithin(fault.path, place));
+}
+
+/** Those of the member, and those inside its class at any depth that it has and its siblings may not. */
 export function faultsOfMember(scope: Scope, member: string): Fault[] {
-  const { faults, classes, members } = scope.analysis;
-  if (!faults.length) return [];
+  const { classes, members } = scope.analysis;
+  if (!scope.faults.length) return [];
   const reached = new Set([classOf(scope, member)?.id ?? ""]);
   for (const id of reached) for (const inner of Object.values(members[id] ?? {})) reached.add(inner);
   const origins = [...reached].map((id) => classes[id]?.origin).filter((origin) => origin !== scope.origin);
@@ -103,5 +146,19 @@ export function faultsOfMember(scope: Scope, member: string): Fault[] {
     origin === `ApplianceClass/${ref}` ||
     origin === `Assembly/${ref}` ||
     (origin === scope.origin && isWithin(path, `spec.classes.${ref}`));
-  return [...faultsAt(faults, scope.origin, ["members", member]), ...faults.filter(isInClass)];
+  const isItsOwn = ({ user, about }: Fault) => !user || !about || isWithin(about, scope.prefix + member);
+  const inside = scope.faults.filter((fault) => isInClass(fault) && isItsOwn(fault));
+  return [...faultsAt(scope, ["members", member]), ...inside];
+}
+
+/** Of a member's faults, those that name the terminal or, in an assembly, what stands behind it. */
+export function faultsOfTerminal(scope: Scope, member: string, terminal: string, faults: Fault[]): Fault[] {
+  const behind = list(classOf(scope, member)?.interior?.connections)
+    .map(map)
+    .flatMap(({ from, to }) => (to === terminal ? words(from) : from === terminal ? words(to) : []));
+  const names = [terminal, ...behind].flatMap((each) => [
+    `${member}.${each}`,
+    `${scope.prefix}${member}.${each}`,
+  ]);
+  return faults.filter(({ about }) => names.includes(about));
 }

@@ -1,20 +1,22 @@
 // The application as the cluster has it, which may differ from the text in the editor.
 import { useCallback, useEffect, useMemo, useState } from "react";
-import { useCall } from "../api";
+import { isStale, useCall } from "../api";
 import { Canvas } from "../canvas/Canvas";
 import { pathOf } from "../canvas/graph";
-import { own } from "../manifest/data";
+import { useJobs } from "../jobs";
+import { isSame, own } from "../manifest/data";
 import { readManifest } from "../manifest/manifest";
-import { scopesOf } from "../manifest/scope";
-import { Problem, Tabs } from "../shared";
-import { adopt, deployedOf, isDirty, useStore } from "../store";
-import type { Analysis, Deployed, Instance, Status } from "../types";
+import { NO_ANALYSIS, scopesOf } from "../manifest/scope";
+import { adopt, originOf } from "../opening";
+import { Freshness } from "../shared";
+import { deployedOf, isDirty, useStore } from "../store";
+import type { Deployed, Instance, Status } from "../types";
 import { Details } from "./Details";
-import { byMember, groupOf, mostUrgent, toneOf } from "./instances";
-import { Events, SerialLog, Usage } from "./panels";
-import { Watches } from "./Watches";
+import { Drawer } from "./Drawer";
+import { byMember, groupOf, mostUrgent, toneOf, type Focus } from "./instances";
 
 const MOST_DOTS = 8;
+const RECENT_MS = 1000;
 
 export function Running() {
   const deployed = deployedOf(useStore());
@@ -22,98 +24,105 @@ export function Running() {
   return <main className="empty">Choose a cluster and an Application to see it run.</main>;
 }
 
-/** Reads the Application's source again whenever someone changes it. */
+/** Reads the Application's source again whenever someone changes it, and begins with what was just opened. */
 function useLiveScopes(deployed: Deployed, status?: Status | null) {
   const { context, namespace } = deployed;
   const trail = useStore((state) => state.trail);
-  const cue = `${status?.version} ${status?.revision}`;
-  const opened = useCall("open_application", status ? deployed : null, 0, cue).answer;
-  const [drawn, setDrawn] = useState<{ text: string; analysis: Analysis }>();
+  const isHome = useStore((state) => isSame(originOf(state.home), { deployed }));
+  const [first] = useState(isHome ? useStore.getState().opened : undefined);
+  const [isRecent] = useState(Date.now() - (first?.time ?? 0) < RECENT_MS);
+  const [firstCue, setFirstCue] = useState<string>();
+  const cue = status ? `${status.version} ${status.revision}` : undefined;
+  if (cue && !firstCue) setFirstCue(cue);
+  const isFirstCurrent =
+    first && isRecent && cue === firstCue && Object.values(first.versions).includes(status?.version ?? "");
+  const asked = useCall("open_application", status && !isFirstCurrent ? deployed : null, 0, cue);
+  const opened = asked.answer ?? first;
   const text = opened?.text;
-  const check = status?.phase === "Invalid";
-  const analysis = useCall("analyse", text ? { text, context, namespace, check } : null).answer;
-  useEffect(
-    () => void (text && analysis && "classes" in analysis && setDrawn({ text, analysis })),
-    [text, analysis],
+  const checked = useCall(
+    "analyse",
+    text && status?.phase === "Invalid" ? { text, context, namespace } : null,
+    0,
+    cue,
   );
   useEffect(() => {
-    const state = useStore.getState();
-    const isSame =
-      state.home.kind === "cluster" && JSON.stringify(state.home.deployed) === JSON.stringify(deployed);
-    if (opened && isSame && !isDirty(state)) adopt(context, opened);
-  }, [opened]);
-  const manifest = useMemo(() => drawn && readManifest(drawn.text), [drawn]);
-  return useMemo(() => drawn && scopesOf(manifest!, drawn.analysis, deployed, 0, trail), [drawn, trail]);
+    if (asked.answer && !isDirty(useStore.getState())) adopt(deployed, asked.answer);
+  }, [asked.answer]);
+  const manifest = useMemo(() => {
+    const edited = useStore.getState().manifest;
+    return text === edited.text ? edited : readManifest(text ?? "");
+  }, [text]);
+  const scopes = useMemo(() => {
+    const analysis = { ...NO_ANALYSIS, ...opened?.drawing, faults: checked.answer?.faults ?? [] };
+    return scopesOf(manifest, analysis, deployed, 0, trail);
+  }, [opened, checked.answer, trail]);
+  return { scopes, asked };
 }
 
 function Application({ deployed }: { deployed: Deployed }) {
-  const [requests, setRequests] = useState(0);
-  const { answer: status, error } = useCall("status", deployed, 1, requests);
-  const scopes = useLiveScopes(deployed, status);
-  // It takes a compilation, which should not hold up the drawing.
-  const groups = useCall("groups", scopes ? deployed : null, 0, status?.revision);
+  const finished = useJobs((state) => state.finished);
+  const asked = useCall("status", deployed, 1, finished);
+  const status = asked.answer;
+  const { scopes, asked: source } = useLiveScopes(deployed, status);
   const selection = useStore((state) => state.selection);
-  const [panel, setPanel] = useState<"events" | "watches" | "log" | "usage">("events");
-  const [picked, setPicked] = useState("");
+  const picked = useStore((state) => state.instance);
+  const panel = useStore((state) => state.panel);
 
   const index = useMemo(() => byMember(status?.instances ?? []), [JSON.stringify(status?.instances)]);
-  const trail = useMemo(() => scopes?.slice(1).map((scope) => scope.title) ?? [], [scopes]);
+  const prefix = scopes.at(-1)?.prefix ?? "";
   const footer = useCallback(
-    (member: string) => <Footer instances={index.get([...trail, member].join(".")) ?? []} />,
-    [index, trail],
+    (member: string) => status && <Footer instances={index.get(prefix + member) ?? []} />,
+    [index, prefix],
   );
+  const [section, key] = pathOf(selection[0] ?? "");
+  const member = section === "members" ? String(key) : undefined;
+  const path = member ? prefix + member : prefix.slice(0, -1);
+  const instances = index.get(path) ?? [];
+  const chosen = picked ? instances.filter(({ name }) => name === picked) : instances;
+  const instance = chosen.length === 1 ? chosen[0] : undefined;
+  // It takes a compilation, so it waits until something needs it.
+  const groups = useCall(
+    "groups",
+    status && (instance || panel === "watches") ? deployed : null,
+    0,
+    status?.revision,
+  );
+  const group = chosen[0] && own(groups.answer, groupOf(chosen[0].name));
 
-  if (!status) {
-    const absent = `${deployed.name} is not deployed in the namespace ${deployed.namespace} of ${deployed.context}.`;
+  if (status === null) {
     return (
       <main className="empty">
-        {error ? <Problem error={error} /> : status === null ? absent : "Loading…"}
+        <Freshness of={asked} />
+        {deployed.name} is not deployed in the namespace {deployed.namespace} of {deployed.context}.
       </main>
     );
   }
-  const [section, key] = pathOf(selection[0] ?? "");
-  const member = section === "members" ? String(key) : undefined;
-  const path = [...trail, ...(member ? [member] : [])].join(".");
-  const instances = index.get(path) ?? [];
-  const instance = instances.find(({ name }) => name === picked) ?? instances[0];
-  const group = instance && own(groups.answer, groupOf(instance.name));
+  const focus: Focus | undefined = status && {
+    deployed,
+    status,
+    path,
+    instances,
+    picked,
+    chosen,
+    instance,
+    group,
+  };
   return (
-    <main className="running">
+    <main className={isStale(asked) ? "running stale" : "running"}>
       <div className="stack">
-        <Problem error={error} />
-        {scopes ? <Canvas scopes={scopes} footer={footer} /> : <div className="empty" />}
-        <section className="drawer">
-          <header>
-            <Tabs
-              label="Records"
-              tabs={[
-                ["events", "Events"],
-                ["watches", "Watches"],
-                ["log", "Serial log"],
-                ["usage", "Usage"],
-              ]}
-              current={panel}
-              onChoose={setPanel}
-            />
-            {instance && panel === "watches" && <span className="muted">{groupOf(instance.name)}</span>}
-            {instance && panel === "log" && <span className="muted">{instance.name}</span>}
-          </header>
-          {panel === "events" && <Events deployed={deployed} />}
-          {panel === "watches" && instance && (
-            <Watches deployed={deployed} member={groupOf(instance.name)} group={group} />
-          )}
-          {panel === "log" && instance && (
-            <SerialLog key={instance.name} deployed={deployed} instance={instance.name} />
-          )}
-          {panel === "usage" && <Usage deployed={deployed} />}
-        </section>
+        {isStale(asked) && <Freshness of={asked} />}
+        {scopes.length ? (
+          <Canvas scopes={scopes} footer={footer} />
+        ) : (
+          <div className="empty">{status && <Freshness of={source} />}</div>
+        )}
+        {focus ? <Drawer focus={focus} /> : <section className="drawer" />}
       </div>
-      <Details
-        {...{ deployed, status, path, instances, instance, group, scopes, member }}
-        groupError={groups.error}
-        onPick={setPicked}
-        onRequested={() => setRequests(requests + 1)}
-      />
+      {focus ? (
+        <Details {...{ focus, scopes, member }} isStale={isStale(asked)} groupError={groups.error} />
+      ) : (
+        <aside className="inspector" />
+      )}
     </main>
   );
 }

@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "react";
 import uPlot from "uplot";
 import { useCall } from "../api";
 import { own } from "../manifest/data";
-import { Problem } from "../shared";
+import { Freshness } from "../shared";
 import type { Deployed, Group, Sample, Sla } from "../types";
 
 const SAMPLE_SECONDS = 5;
@@ -22,20 +22,30 @@ const UNITS: Record<string, string> = {
   response_time: "seconds",
 };
 
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+/** Three digits, but never fewer than the whole number has. */
+const EXACT = new Intl.NumberFormat("en", {
+  maximumSignificantDigits: 3,
+  maximumFractionDigits: 0,
+  roundingPriority: "morePrecision",
+});
+
 type History = { time: number; samples: Sample[] }[];
 const histories = new Map<string, History>();
 
 export function Watches({ deployed, member, group }: { deployed: Deployed; member: string; group?: Group }) {
   const args = { ...deployed, member };
   const key = JSON.stringify(args);
-  const { answer, error } = useCall("watches", group?.isSealed ? null : args, SAMPLE_SECONDS);
+  const asked = useCall("watches", group?.isSealed ? null : args, SAMPLE_SECONDS);
+  const { answer } = asked;
   const [, redraw] = useState<History>();
   useEffect(() => {
     if (!answer) return;
-    histories.set(key, [
-      ...(histories.get(key) ?? []).slice(-KEPT_SAMPLES),
-      { time: Date.now() / 1000, samples: answer.samples },
-    ]);
+    const [earlier, time] = [(histories.get(key) ?? []).slice(-KEPT_SAMPLES), Date.now() / 1000];
+    // Nothing is known of the time in which nobody looked, so the lines break there.
+    const last = earlier.at(-1)?.time ?? time;
+    const gap = time - last > 2 * SAMPLE_SECONDS ? [{ time: last + SAMPLE_SECONDS, samples: [] }] : [];
+    histories.set(key, [...earlier, ...gap, { time, samples: answer.samples }]);
     redraw(histories.get(key));
   }, [answer]);
 
@@ -48,7 +58,7 @@ export function Watches({ deployed, member, group }: { deployed: Deployed; membe
   const waiting = answer?.count === 0 ? `No instance of ${member} runs.` : "Waiting for a first sample…";
   return (
     <div className="panel" role="region" aria-label="Watches" tabIndex={0}>
-      <Problem error={error} />
+      {!group?.isSealed && <Freshness of={asked} />}
       {!metrics.length && (
         <p className="help">{group?.isSealed ? "A sealed guest has no watches." : waiting}</p>
       )}
@@ -120,6 +130,7 @@ function Plot({
     const options: uPlot.Options = {
       width: host.current!.clientWidth,
       height: HEIGHT,
+      padding: [8, 28, 0, 0],
       legend: { show: false },
       cursor: { show: false },
       scales: {
@@ -128,7 +139,7 @@ function Plot({
       },
       axes: [
         { ...axis, size: 22, space: 70, values: (_, ticks) => ticks.map(clock) },
-        { ...axis, size: 42, space: 22 },
+        { ...axis, size: 52, space: 22, values: (_, ticks) => ticks.map(COMPACT.format) },
       ],
       series: [
         {},
@@ -152,7 +163,7 @@ function Plot({
   }, [history, JSON.stringify(marks)]);
   const latest = lines.flatMap((line) => line.at(-1) ?? []);
   const mean = latest.length
-    ? Number((latest.reduce((sum, value) => sum + value) / latest.length).toPrecision(3))
+    ? EXACT.format(latest.reduce((sum, value) => sum + value) / latest.length)
     : "no value";
   return (
     <figure>

@@ -1,4 +1,20 @@
-import type { Instance, Tone } from "../types";
+import type { Deployed, Group, Instance, Status, Tone } from "../types";
+
+/** What the running view is narrowed to. */
+export interface Focus {
+  deployed: Deployed;
+  status: Status;
+  /** The member path, or "" for the application. */
+  path: string;
+  instances: Instance[];
+  /** The name of the one of them that the user has picked, which may have gone since. */
+  picked: string;
+  /** That one, or else all of them. */
+  chosen: Instance[];
+  /** The chosen one, if it is alone. */
+  instance?: Instance;
+  group?: Group;
+}
 
 const TONES: Record<string, Tone> = {
   ...{ Ready: "good", Failed: "bad", Stopped: "off", Standby: "off" },
@@ -29,4 +45,8 @@ export function mostUrgent(instances: Instance[]): Instance | undefined {
   return instances.toSorted((a, b) => urgency(a) - urgency(b))[0];
 }
 
-export const isOn = ({ state }: Instance) => !["Stopped", "Standby", "Waiting", "Pending"].includes(state);
+/** Whether a text names one of the instances, or a member that holds one. */
+export function mentions(text: string, instances: Instance[]): boolean {
+  const names = new Set(instances.flatMap(({ name }) => [name, groupOf(name)]));
+  return (text.match(/[\w-]+(\.[\w-]+)*/g) ?? []).some((word) => names.has(word));
+}

@@ -1,10 +1,9 @@
-import { useLayoutEffect, useRef } from "react";
-import { useCall } from "../api";
-import { Pill, Problem } from "../shared";
-import type { Deployed, Line } from "../types";
+import type { ReactNode } from "react";
+import { isStale, useCall, type Answered } from "../api";
+import { Freshness, inPageWords, Pill } from "../shared";
+import type { Deployed, Instance, Line } from "../types";
+import { mentions } from "./instances";
 
-/** Colour and cursor codes, and other characters that only a terminal has a use for. */
-const CONTROLS = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b.|[\x00-\x08\x0b-\x1f\x7f]/g;
 const USAGE_COLUMNS = {
   running_minutes: "Minutes run",
   cpu_core_hours: "CPU core-hours",
@@ -13,12 +12,33 @@ const USAGE_COLUMNS = {
   network_gib: "Network GiB",
 };
 
-export function Events({ deployed }: { deployed: Deployed }) {
-  const { answer, error } = useCall("events", deployed, 2);
+/** `only` narrows a panel to the selection. */
+interface Props {
+  deployed: Deployed;
+  only?: Instance[];
+}
+
+export function Panel(props: { label: string; asked?: Answered<unknown>; children: ReactNode }) {
+  const { label, asked, children } = props;
   return (
-    <div className="panel" role="region" aria-label="Events" tabIndex={0}>
-      <Problem error={error} />
-      {answer?.length === 0 && <p className="help">No recent Events.</p>}
+    <div
+      className={asked && isStale(asked) ? "panel stale" : "panel"}
+      role="region"
+      aria-label={label}
+      tabIndex={0}
+    >
+      {asked && <Freshness of={asked} />}
+      {children}
+    </div>
+  );
+}
+
+export function Events({ deployed, only }: Props) {
+  const asked = useCall("events", deployed, 2);
+  const answer = asked.answer?.filter(({ message }) => !only || mentions(message, only));
+  return (
+    <Panel label="Events" asked={asked}>
+      {answer?.length === 0 && <p className="help">No recent Events{only && " name the selection"}.</p>}
       <table>
         <tbody>
           {answer?.map(({ time, type, reason, message, count }, index) => (
@@ -30,19 +50,20 @@ export function Events({ deployed }: { deployed: Deployed }) {
                 <Pill tone={type === "Warning" ? "bad" : "off"}>{reason}</Pill>
               </td>
               <td className="wide">
-                {message} {count > 1 && <span className="count">×{count}</span>}
+                {inPageWords(message)} {count > 1 && <span className="count">×{count}</span>}
               </td>
             </tr>
           ))}
         </tbody>
       </table>
-    </div>
+    </Panel>
   );
 }
 
-export function Usage({ deployed }: { deployed: Deployed }) {
-  const { answer, error } = useCall("usage", deployed, 10);
-  const lines = answer ?? [];
+export function Usage({ deployed, only }: Props) {
+  const asked = useCall("usage", deployed, 10);
+  const { answer } = asked;
+  const lines = answer?.filter(({ instance }) => !only || mentions(instance, only)) ?? [];
   const columns = Object.keys(USAGE_COLUMNS) as (keyof typeof USAGE_COLUMNS)[];
   const row = (title: string, of: Line[]) => (
     <tr key={title}>
@@ -55,8 +76,7 @@ export function Usage({ deployed }: { deployed: Deployed }) {
     </tr>
   );
   return (
-    <div className="panel" role="region" aria-label="Usage" tabIndex={0}>
-      <Problem error={error} />
+    <Panel label="Usage" asked={asked}>
       {answer && !lines.length && <p className="help">Nothing has been recorded yet.</p>}
       {lines.length > 0 && (
         <table className="figures">
@@ -71,31 +91,6 @@ export function Usage({ deployed }: { deployed: Deployed }) {
           <tfoot>{row("Total", lines)}</tfoot>
         </table>
       )}
-    </div>
-  );
-}
-
-export function SerialLog({ deployed, instance }: { deployed: Deployed; instance: string }) {
-  const { answer, error } = useCall("serial_log", { ...deployed, instance }, 2);
-  const panel = useRef<HTMLDivElement>(null);
-  const isAtEnd = useRef(true);
-  useLayoutEffect(() => {
-    if (isAtEnd.current) panel.current!.scrollTop = panel.current!.scrollHeight;
-  }, [answer]);
-  return (
-    <div
-      ref={panel}
-      className="panel"
-      role="region"
-      aria-label="Serial log"
-      tabIndex={0}
-      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-        isAtEnd.current = scrollHeight - scrollTop - clientHeight < 20;
-      }}
-    >
-      {answer === "" && <p className="help">The guest has written nothing to its serial port.</p>}
-      <pre className="log">{answer?.replace(CONTROLS, "")}</pre>
-      <Problem error={error} />
-    </div>
+    </Panel>
   );
 }

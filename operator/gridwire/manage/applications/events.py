@@ -26,7 +26,9 @@ async def read_events(kube: Client, namespace: str, name: str) -> list[Event]:
     found = [
         Event(
             each.get("lastTimestamp") or each["metadata"]["creationTimestamp"],
-            *(each.get(key, "") for key in ("type", "reason", "message")),
+            type=each.get("type", ""),
+            reason=each.get("reason", ""),
+            message=each.get("message", ""),
             count=each.get("count", 1),
         )
         for each in await kube.list(kinds.EVENT, namespace, fields=about)
