@@ -24,7 +24,10 @@ spec:
         export PGPASSWORD="$password"
         mkfifo a.in a.out b.in b.out
         for host in a b; do
-          /usr/lib/postgresql/15/bin/psql -XqAt -v ON_ERROR_STOP=1 -h $host -U app app <$host.in >$host.out &
+          sql="/usr/lib/postgresql/15/bin/psql -XqAt -v ON_ERROR_STOP=1 -h $host -U app app"
+          # The three guests boot side by side.
+          until $sql </dev/null; do busybox sleep 1; done
+          $sql <$host.in >$host.out &
         done
         exec 3>a.in 4<a.out 5>b.in 6<b.out
         on_a() { echo "$1" >&3 && read -r answer <&4; }

@@ -48,6 +48,9 @@ def test_only_guests_with_data_or_hooks_take_part():
 
     world.running["d.0"]["status"]["conditions"].append({"type": "AgentConnected", "status": "True"})
     assert switching.subject(world).participants[-1].state is State.FROZEN_BY_AGENT
+    # A guest that has crashed was not shut down.
+    del world.children[kinds.VMI]["app-a-0"]
+    assert switching.subject(world).others["a.0"] is State.IN_TRANSIT
     world.remove(kinds.CLAIM, "app-x")
     with pytest.raises(GridwireError, match='volume "x" held data, and its claim app-x is gone'):
         switching.subject(world)

@@ -215,6 +215,8 @@ async def until_serving(kube: Client, names: Names, seconds: float, progress: Pr
             is_wanted = fleet.requests.wants_running(name, status["state"] == "Standby")
             if is_wanted and (status["state"] != "Ready" or name not in fleet.vmis):
                 return f"{name}: {status.get('message') or 'starting'}"
-        return "" if fleet.application["status"].get("phase") else "waiting for the operator"
+        ready = condition(fleet.application, "Ready")
+        is_over = fleet.statuses or ready.get("reason") == "Stopped"
+        return "" if is_over else str(ready.get("message", "waiting for the operator"))
 
     await until_clear(obstacle, seconds, progress)

@@ -22,7 +22,8 @@ class State(Enum):
     NO_AGENT = "Crash", "it is sealed, and no QEMU guest agent runs in it"
     OLD_KIT = "Crash", "it booted with a kit that cannot freeze; restart it once"
     SILENT = "Crash", "its kit did not answer"
-    IN_TRANSIT = "Crash", "it was starting, stopping or paused"
+    IN_TRANSIT = "Crash", "it was starting, stopping, crashed or paused"
+    LOST = "Crash", "its node is lost, and its guest may still run there"
 
     @property
     def consistency(self) -> Consistency:

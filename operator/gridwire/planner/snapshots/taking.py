@@ -141,7 +141,7 @@ def subject_of(
         else:
             empty.append(claim.volume)
     names = {each.claim for each in volumes}
-    parts = {each.name: _part(each, facts, names) for each in topology.instances}
+    parts = {each.name: _part(each, facts, names, each.name in ledger.lost) for each in topology.instances}
     return Subject(
         revision=max(past.revisions),
         record=record_of(application, past, topology),
@@ -182,14 +182,17 @@ def _written(instance: Instance, facts: Facts, claims: set[str]) -> list[str]:
     return [name for name, writes in disks.items() if writes and name in claims]
 
 
-def _part(instance: Instance, facts: Facts, claims: set[str]) -> Participant | State | None:
+def _part(instance: Instance, facts: Facts, claims: set[str], is_lost: bool) -> Participant | State | None:
     vmi, has_data = facts.vmis.get(instance.vm_name), bool(_written(instance, facts, claims))
     hooks = sum(bool(each.quiesce or each.resume) for each in instance.guest.roles.values())
     if not has_data and not (hooks and vmi):
         return None
-    if vmi is None:
+    if is_lost:
+        return State.LOST
+    vm = facts.vms.get(instance.vm_name)
+    if vmi is None and (vm is None or vm.is_halted):
         return State.OFF
-    if not vmi.is_running or vmi.is_paused:
+    if vmi is None or not vmi.is_running or vmi.is_paused:
         return State.IN_TRANSIT
     name, level = instance.name, instance.group.level
     if not vmi.has_kit:
