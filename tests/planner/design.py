@@ -60,6 +60,8 @@ class Design:
     """By the name that each was first given."""
     volumes: dict = field(default_factory=lambda: {"v": Volume(), "w": Volume()})
     api_key: str | None = "key"
+    wires: str | None = None
+    """None is the backend that it began on."""
 
     def copy(self):
         return copy.deepcopy(self)
@@ -87,7 +89,7 @@ class Design:
         peers = server and (server.replicas, server.is_renamed)
         told = () if kind.is_live else (member.mark, self.api_key, peers)
         image = (kind.is_disposable, kind.is_disposable and kind.image)
-        wired = member.server if server else None, server and server.is_renamed
+        wired = member.server if server else None, server and server.is_renamed, self.wires
         return member.class_name, member.memory, member.is_renamed, member.volume, disk, wired, image, told
 
     def definitions(self):
@@ -102,7 +104,8 @@ class Design:
         ]
         members = {self.name(first): self._member(first, each) for first, each in self.members.items()}
         volumes = {name: self._volume(each) for name, each in self.volumes.items()}
-        return application(members, connections=wires, volumes=volumes)["spec"]
+        backend = {"wires": self.wires} if self.wires else {}
+        return application(members, connections=wires, volumes=volumes, **backend)["spec"]
 
     def _class(self, name, kind):
         source = {"registry": {"url": f"docker://registry.example/base:{kind.image}"}}

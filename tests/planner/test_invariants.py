@@ -83,7 +83,16 @@ of_volumes = changes_to(
     claim=st.sampled_from([OUTSIDE_CLAIM, None, "mistyped"]),
 )
 of_secrets = st.tuples(st.just("secret"), st.none(), st.none(), st.sampled_from(["rotated", None, "key"]))
-changes = settings_of_members | shapes_of_members | uses_of_volumes | of_classes | of_volumes | of_secrets
+of_wires = st.tuples(st.just("wires"), st.none(), st.none(), st.sampled_from(["bridge", None, "vxlan"]))
+changes = (
+    of_wires
+    | settings_of_members
+    | shapes_of_members
+    | uses_of_volumes
+    | of_classes
+    | of_volumes
+    | of_secrets
+)
 
 
 def editing(what):
@@ -204,6 +213,7 @@ class Life(RuleBasedStateMachine):
     edit_a_class = editing(st.tuples(of_classes))
     edit_a_volume = editing(st.tuples(of_volumes))
     move_a_volume = editing(st.tuples(uses_of_volumes))
+    move_to_other_wires = editing(st.tuples(of_wires))
     edit_two_things = editing(st.tuples(changes, changes))
     edit_three_things = editing(st.tuples(changes, changes, changes))
 
@@ -221,6 +231,8 @@ class Life(RuleBasedStateMachine):
         for part, key, name, value in edit:
             if part == "secret":
                 design.api_key = value
+            elif part == "wires":
+                design.wires = value
             elif part == "swap":
                 if key in design.members and name in design.members:
                     one, other = design.members[key], design.members[name]

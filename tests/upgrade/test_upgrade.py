@@ -228,6 +228,14 @@ def test_the_upgrade_restarts_nothing_and_keeps_every_volume_address_and_passwor
     assert_nothing_is_approved(site)
 
 
+def test_applications_stay_on_bridge_wires_under_the_new_default(site):
+    settings = Namespace(site.cluster, "gridwire-system").get("configmap", "gridwire-settings")
+    assert json.loads(settings["data"]["settings.json"])["wires"] == "vxlan"
+    assert {each["enforced"].partition(":")[0] for each in site.apps["demo"].get()["status"]["wires"]} == {
+        "bridge"
+    }
+
+
 def test_what_the_last_release_could_not_start_comes_up(site):
     ext4 = site.apps["ext4"]
     assert ext4.refused() == {"reader.0", "reader.1", "small.0"}
