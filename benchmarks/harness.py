@@ -22,6 +22,9 @@ from tests.support import sandboxes
 GRIDWIRE = Path(sys.executable).with_name("gridwire")
 TITLE = "FirstTitle"
 
+SERVED = [kind for kind in kinds.CHILDREN if kind is not kinds.HTTP_ROUTE]
+"""The kinds of children that a sandbox has."""
+
 
 def report(what, figure):
     print(f"{what:<72} {figure}", flush=True)
@@ -105,7 +108,7 @@ class Watcher:
 
     @classmethod
     @contextlib.asynccontextmanager
-    async def over(cls, cluster, watched=kinds.CHILDREN):
+    async def over(cls, cluster, watched=SERVED):
         watcher = cls()
         async with Client.from_kubeconfig(cluster.kubeconfig) as kube:
             tasks = [asyncio.create_task(watcher._follow(kube, kind)) for kind in watched]

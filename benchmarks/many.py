@@ -48,7 +48,7 @@ async def idle(cluster, seconds):
 
 async def restart(cluster, kube):
     began = time.perf_counter()
-    for kind in (kinds.APPLICATION, *kinds.CHILDREN):
+    for kind in (kinds.APPLICATION, *harness.SERVED):
         async for _ in kube.pages(kind, labels="" if kind is kinds.APPLICATION else labels.APPLICATION):
             pass
     report("A bare list of the objects", f"{time.perf_counter() - began:.1f} s")

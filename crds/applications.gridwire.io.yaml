@@ -321,7 +321,51 @@ spec:
                             maxLength: 17
                             pattern: ^[0-9A-Fa-f][02468aceACE](?:[:-][0-9A-Fa-f]{2}){5}$
                             type: string
+                        hostname:
+                          maxLength: 63
+                          type: string
+                          description: The guest's host name. The default is the name of its VirtualMachine.
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$')
+                            message: must be lower-case letters, digits and -
                       type: object
+                    adopts:
+                      maxLength: 253
+                      type: string
+                      description: A VirtualMachine that it takes over. It stays off until `gridwire handover` has ended that one.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                        message: must be lower-case letters, digits, - and .
+                    podNetwork:
+                      default: Closed
+                      description: For a sealed guest. Open leaves it out of Gridwire's NetworkPolicies, so that only the namespace's own apply.
+                      enum:
+                      - Closed
+                      - Open
+                      type: string
+                    labels:
+                      description: Labels of its VirtualMachines, and of their own claims and configuration.
+                      maxProperties: 32
+                      type: object
+                      additionalProperties:
+                        maxLength: 63
+                        pattern: ^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$
+                        type: string
+                    annotations:
+                      description: Annotations of its VirtualMachines and their own claims.
+                      maxProperties: 32
+                      type: object
+                      additionalProperties:
+                        maxLength: 4096
+                        type: string
+                    podLabels:
+                      description: Labels of the pods in which it runs. A change restarts it.
+                      maxProperties: 32
+                      type: object
+                      additionalProperties:
+                        maxLength: 63
+                        pattern: ^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$
+                        type: string
                     formerName:
                       maxLength: 2048
                       pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.(?:[A-Za-z][A-Za-z0-9_-]{0,62}|[1-9][0-9]{0,3}))*$
@@ -514,11 +558,9 @@ spec:
                       type: boolean
                     formerName:
                       maxLength: 2048
+                      pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.(?:[A-Za-z][A-Za-z0-9_-]{0,62}|[1-9][0-9]{0,3}))*$
                       type: string
                       description: Its first name or path. Those who join it keep the addresses that they had there.
-                      x-kubernetes-validations:
-                      - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.(?:[A-Za-z][A-Za-z0-9_-]{0,62}|[1-9][0-9]{0,3}))*$')
-                        message: must be a name, or a path such as back.store or back.1.store
                     description:
                       description: What it carries.
                       maxLength: 4096
@@ -597,10 +639,8 @@ spec:
                             url:
                               description: Such as docker://registry.example/web:1.
                               maxLength: 1024
+                              pattern: ^docker://[!-~]+$
                               type: string
-                              x-kubernetes-validations:
-                              - rule: self.matches(r'^docker://[!-~]+$')
-                                message: must be an image URL that begins with docker://, such as docker://registry.example/web:1
                             secretRef:
                               maxLength: 253
                               type: string
@@ -1069,6 +1109,13 @@ spec:
                             default: false
                             description: The guest sees a CD-ROM drive.
                             type: boolean
+                          serial:
+                            maxLength: 64
+                            type: string
+                            description: 'For a sealed guest: the disk''s serial number, or empty for none. The default derives from its name.'
+                            x-kubernetes-validations:
+                            - rule: self.matches(r'^[A-Za-z0-9_.+-]*$')
+                              message: must be letters, digits, _, ., + and -
                           build:
                             description: How `gridwire image build` makes the image that source names.
                             properties:
@@ -1380,6 +1427,23 @@ spec:
                           default: false
                           description: 'With efi: enforce Secure Boot.'
                           type: boolean
+                        tpm:
+                          default: false
+                          description: A TPM 2.0 that keeps its state. With efi, the EFI variables are kept too.
+                          type: boolean
+                        persistentEfi:
+                          default: false
+                          description: 'With efi: keep the EFI variables, even without a TPM.'
+                          type: boolean
+                        sockets:
+                          maximum: 64
+                          minimum: 1
+                          type: integer
+                          description: How many sockets share the vCPUs. The default is one.
+                        hyperv:
+                          default: false
+                          description: Turn on the Hyper-V features and timers that Windows runs faster with.
+                          type: boolean
                         diskBus:
                           default: virtio
                           description: The bus of its disks.
@@ -1465,7 +1529,7 @@ spec:
                     ports:
                       description: The ports to expose. The default is all of the terminal's.
                       items:
-                        description: A port, or a range of them.
+                        description: A port of the input, or a range of them.
                         properties:
                           port:
                             description: The port, or the first of the range.
@@ -1484,6 +1548,16 @@ spec:
                             - TCP
                             - UDP
                             type: string
+                          servicePort:
+                            maximum: 65535
+                            minimum: 1
+                            type: integer
+                            description: The Service's port, or the first of its range. The default is the same number.
+                          nodePort:
+                            maximum: 65535
+                            minimum: 1
+                            type: integer
+                            description: 'With NodePort or LoadBalancer: the nodes'' port, or the first of their range. The default is any.'
                         required:
                         - port
                         type: object
@@ -1552,6 +1626,72 @@ spec:
                         type: object
                       maxItems: 64
                       type: array
+                    annotations:
+                      description: Annotations of the Service.
+                      maxProperties: 32
+                      type: object
+                      additionalProperties:
+                        maxLength: 4096
+                        type: string
+                    host:
+                      maxLength: 253
+                      type: string
+                      description: A host name that leads to the first TCP port, by an Ingress or, with gateway, by an HTTPRoute.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^(?:\*\.)?[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                        message: must be a lower-case name such as www.example.com
+                    ingress:
+                      description: 'With host: the Ingress''s class and certificate.'
+                      properties:
+                        className:
+                          maxLength: 253
+                          type: string
+                          description: The IngressClass. The default is the cluster's.
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                            message: must be lower-case letters, digits, - and .
+                        tlsSecret:
+                          maxLength: 253
+                          type: string
+                          description: A Secret with the certificate. Without it there is no TLS.
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                            message: must be lower-case letters, digits, - and .
+                        annotations:
+                          description: Annotations of the Ingress.
+                          maxProperties: 32
+                          type: object
+                          additionalProperties:
+                            maxLength: 4096
+                            type: string
+                      type: object
+                    gateway:
+                      description: 'With host: the Gateway that serves it.'
+                      properties:
+                        name:
+                          description: Its name.
+                          maxLength: 253
+                          type: string
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                            message: must be lower-case letters, digits, - and .
+                        namespace:
+                          maxLength: 63
+                          type: string
+                          description: Its namespace. The default is this one.
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$')
+                            message: must be lower-case letters, digits and -
+                        sectionName:
+                          maxLength: 253
+                          type: string
+                          description: One of its listeners. The default is all that allow the route.
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                            message: must be lower-case letters, digits, - and .
+                      required:
+                      - name
+                      type: object
                   required:
                   - to
                   type: object
@@ -1624,6 +1764,33 @@ spec:
                     maxItems: 32
                     type: array
                 type: object
+              labels:
+                description: Labels of all its objects.
+                maxProperties: 32
+                type: object
+                additionalProperties:
+                  maxLength: 63
+                  type: string
+                  x-kubernetes-validations:
+                  - rule: self.matches(r'^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$')
+                    message: must be letters, digits, _, - and .
+              annotations:
+                description: Annotations of its VirtualMachines and claims.
+                maxProperties: 32
+                type: object
+                additionalProperties:
+                  maxLength: 4096
+                  type: string
+              podLabels:
+                description: Labels of the pods in which its VMs run. A change restarts them.
+                maxProperties: 32
+                type: object
+                additionalProperties:
+                  maxLength: 63
+                  type: string
+                  x-kubernetes-validations:
+                  - rule: self.matches(r'^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$')
+                    message: must be letters, digits, _, - and .
             type: object
             x-kubernetes-validations:
             - message: an Application needs a member
@@ -1714,6 +1881,9 @@ spec:
                     pending:
                       type: string
                       description: A change that has not reached it yet.
+                    awaitsHandover:
+                      type: boolean
+                      description: All that keeps it from starting is the VirtualMachine that it adopts.
                     roles:
                       additionalProperties:
                         type: string

@@ -487,7 +487,51 @@ spec:
                             x-kubernetes-validations:
                             - rule: self.matches(r'^[0-9A-Fa-f][02468aceACE](?:[:-][0-9A-Fa-f]{2}){5}$')
                               message: must be a unicast MAC such as 02:00:00:aa:bb:cc
+                        hostname:
+                          maxLength: 63
+                          type: string
+                          description: The guest's host name. The default is the name of its VirtualMachine.
+                          x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$')
+                            message: must be lower-case letters, digits and -
                       type: object
+                    adopts:
+                      maxLength: 253
+                      type: string
+                      description: A VirtualMachine that it takes over. It stays off until `gridwire handover` has ended that one.
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$')
+                        message: must be lower-case letters, digits, - and .
+                    podNetwork:
+                      default: Closed
+                      description: For a sealed guest. Open leaves it out of Gridwire's NetworkPolicies, so that only the namespace's own apply.
+                      enum:
+                      - Closed
+                      - Open
+                      type: string
+                    labels:
+                      description: Labels of its VirtualMachines, and of their own claims and configuration.
+                      maxProperties: 32
+                      type: object
+                      additionalProperties:
+                        maxLength: 63
+                        pattern: ^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$
+                        type: string
+                    annotations:
+                      description: Annotations of its VirtualMachines and their own claims.
+                      maxProperties: 32
+                      type: object
+                      additionalProperties:
+                        maxLength: 4096
+                        type: string
+                    podLabels:
+                      description: Labels of the pods in which it runs. A change restarts it.
+                      maxProperties: 32
+                      type: object
+                      additionalProperties:
+                        maxLength: 63
+                        pattern: ^(?:[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?$
+                        type: string
                     formerName:
                       maxLength: 2048
                       pattern: ^[A-Za-z][A-Za-z0-9_-]{0,62}(?:\.(?:[A-Za-z][A-Za-z0-9_-]{0,62}|[1-9][0-9]{0,3}))*$

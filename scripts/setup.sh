@@ -8,7 +8,7 @@ mmdebstrap syslinux syslinux-common mtools e2fsprogs fdisk uidmap openssh-client
 command -v npm >/dev/null || packages="$packages npm"
 project=.
 if [ "${1:-}" = test ]; then
-    packages="$packages curl ovmf shellcheck skopeo docker-registry chromium buildah git"
+    packages="$packages curl ovmf swtpm shellcheck skopeo docker-registry chromium buildah git"
     project='.[dev]'
 fi
 

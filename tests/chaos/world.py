@@ -12,7 +12,7 @@ from tests.controller import shop
 from tests.support.cluster import condition
 
 LEDGER = "shop-ledger"
-CHILD_KINDS = [kind.plural for kind in kinds.CHILDREN if kind is not kinds.WIRE_POLICY]
+CHILD_KINDS = [kind.plural for kind in kinds.CHILDREN if kind not in (kinds.WIRE_POLICY, kinds.HTTP_ROUTE)]
 
 
 class World:

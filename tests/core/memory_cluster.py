@@ -155,7 +155,11 @@ class MemoryCluster:
         objects = self.objects
         uids = {
             self.application_uid,
-            *(obj["metadata"]["uid"] for obj in objects[kinds.DATA_VOLUME].values()),
+            *(
+                obj["metadata"]["uid"]
+                for kind in (kinds.DATA_VOLUME, kinds.VM)
+                for obj in objects[kind].values()
+            ),
         }
         mounted = {claim for vmi in objects[kinds.VMI].values() for claim in disks_of(vmi)}
         for kind in kinds.CHILDREN:
@@ -166,6 +170,10 @@ class MemoryCluster:
                         self.delete(kind, name, is_checked=False)
                 elif kind is kinds.DATA_VOLUME:
                     if claim := objects[kinds.CLAIM].get(name):
+                        self.touched(claim)["metadata"].pop("ownerReferences", None)
+                    self._remove(kind, name)
+                elif kind is kinds.VM and obj["metadata"]["finalizers"] == ["orphan"]:
+                    for claim in self.state_claims(name):
                         self.touched(claim)["metadata"].pop("ownerReferences", None)
                     self._remove(kind, name)
                 elif kind is kinds.VMI and self.nodes.is_silent(obj):
@@ -258,9 +266,13 @@ class MemoryCluster:
             if is_on(vm) and vm["spec"]["runStrategy"] == "Always" and name not in vmis:
                 template = copied(vm["spec"]["template"])
                 metadata = template.get("metadata", {}) | {"name": name}
+                status = {"phase": "Pending"}
+                if "tpm" in template["spec"]["domain"]["devices"]:
+                    state = next(iter(self.state_claims(name)), None) or self.add_state_claim(name)
+                    status["tpm"] = state["metadata"]["uid"]
                 self.add(
                     kinds.VMI,
-                    {"metadata": metadata, "spec": template["spec"], "status": {"phase": "Pending"}},
+                    {"metadata": metadata, "spec": template["spec"], "status": status},
                 )
 
     def can_boot(self, machine):
@@ -301,6 +313,21 @@ class MemoryCluster:
         self.add(
             kinds.CLAIM, {"metadata": {"name": name}, "spec": {"resources": {"requests": {"storage": "1Gi"}}}}
         )
+
+    def state_claims(self, vm):
+        claims = (each for each in self.objects[kinds.CLAIM].values() if not is_terminating(each))
+        return [each for each in claims if each["metadata"].get("labels", {}).get(labels.STATE_OF_VM) == vm]
+
+    def add_state_claim(self, vm):
+        """A blank one for its TPM, which the VirtualMachine owns."""
+        owner = {"apiVersion": kinds.VM.api_version, "kind": kinds.VM.name, "controller": True}
+        metadata = {
+            "name": f"{labels.STATE_OF_VM}-{vm}-{next(self._numbers)}",
+            "labels": {labels.STATE_OF_VM: vm},
+            "ownerReferences": [owner | {"uid": self.objects[kinds.VM][vm]["metadata"]["uid"]}],
+        }
+        spec = {"resources": {"requests": {"storage": "10Mi"}}}
+        return self.add(kinds.CLAIM, {"apiVersion": "v1", "metadata": metadata, "spec": spec})
 
     def children(self, application):
         return {

@@ -105,7 +105,7 @@ def test_a_faulty_member_is_named(member, edit, expected):
         {"networks": []},
         {"volumes": [{"hostDisk": {"path": "/etc"}}]},
         {"domain": {"devices": {"interfaces": []}}},
-        {"domain": {"devices": {"hostDevices": []}}},
+        {"domain": {"devices": {"disks": []}}},
         {"domain": {"firmware": {"kernelBoot": {}}}},
         {"domain": None},
         {"domain.cpu.model": "x"},

@@ -23,10 +23,10 @@ def edited(path, value):
     ("path", "value", "ending"),
     [
         ("members.db.instancetype", "u1.small", "instancetype: unknown field"),
-        ("members.db.labels", {}, "labels: unknown field"),
+        ("members.db.colours", {}, "colours: unknown field"),
         ("expose.www.ports", [{"port": 80, "targetPort": 1}], "targetPort: unknown field"),
         ("volumes.rows.source.pvc", {"name": "a", "namespace": "b"}, "namespace: unknown field"),
-        ("members.db.virtualMachine.domain.devices.tpm", {}, 'forbidden path "domain.devices.tpm"'),
+        ("members.db.virtualMachine.domain.devices.tpm", {}, "use the class's machine.tpm"),
         ("members.db.virtualMachine.domain.devices.gpu", [], 'did you mean "domain.devices.gpus"?'),
         ("members.db.requires", ["dbs"], 'unknown member "dbs"'),
         ("volumes.rows.size", "20GB", 'did you mean "20Gi"?'),

@@ -188,6 +188,8 @@ class World:
                 return Answer(error=str(refused))
             return Answer(())
         found = (obj for name, obj in self.children[question.kind].items() if question.name in ("", name))
+        if question.labels.startswith(f"{labels.STATE_OF_VM}="):
+            return Answer(tuple(self.cluster.state_claims(question.labels.partition("=")[2])))
         is_for_strangers = f"!{labels.APPLICATION}" in question.labels
         return Answer(tuple(obj for obj in found if not (is_for_strangers and obj["metadata"].get("labels"))))
 

@@ -130,7 +130,9 @@ def test_nothing_differs_after_a_reconcile(synced, side):
 
 def test_no_child_carries_argos_marks(synced):
     namespace, _ = synced
-    children = [each for kind in kinds.CHILDREN for each in namespace.list(kind.plural)]
+    children = [
+        each for kind in set(kinds.CHILDREN) - {kinds.HTTP_ROUTE} for each in namespace.list(kind.plural)
+    ]
 
     assert "tracked-by-argo" in str(namespace.get("gwapp", "notes")["metadata"]["labels"])
     assert len(children) > 30

@@ -40,6 +40,10 @@ def run(line, namespace):
     # A page waits as long as real guests may take. Here that would only hide the cause behind pytest's timeout.
     if "--wait" in words or words[:2] == ["kubectl", "wait"]:
         words.append("--timeout=120s")
+    if words[0] == "gridwire" and words[-2] == ">":
+        result = Gridwire()(*words[1:-2])
+        Path(words[-1]).write_text(result.stdout)
+        return result.stderr
     if words[0] == "gridwire":
         return Gridwire()(*words[1:]).stdout
     result = subprocess.run(words, capture_output=True, text=True, check=False)
@@ -52,7 +56,18 @@ def is_shown(expected, output):
     return any(re.match(rf"{pattern}(?!\S)", " ".join(line.split())) for line in output.splitlines())
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "lifecycle.md", "volumes.md", "backup.md"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "tutorial.md",
+        "lifecycle.md",
+        "volumes.md",
+        "backup.md",
+        "adoption.md",
+        "windows.md",
+        "cluster-rules.md",
+    ],
+)
 def test_the_page_works_as_it_says(page, reader):
     output, compared = "", 0
     for prose, language, body in BLOCK.findall((DOCS / page).read_text()):

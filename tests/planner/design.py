@@ -16,6 +16,7 @@ OUTSIDE_CLAIM = "theirs"
 class Class:
     is_disposable: bool
     is_live: bool = False
+    has_tpm: bool = False
     image: str = "one"
     size: int = 1
 
@@ -29,6 +30,8 @@ class Member:
     volume: str | None = None
     server: str | None = None
     is_renamed: bool = False
+    label: str | None = None
+    pod_label: str | None = None
     on_drain: str | None = None
 
 
@@ -45,7 +48,7 @@ class Volume:
 class Design:
     classes: dict = field(
         default_factory=lambda: {
-            "kept": Class(False),
+            "kept": Class(False, has_tpm=True),
             "scratch": Class(True),
             "live": Class(True, is_live=True),
         }
@@ -88,8 +91,8 @@ class Design:
         server = self.members.get(member.server)
         peers = server and (server.replicas, server.is_renamed)
         told = () if kind.is_live else (member.mark, self.api_key, peers)
-        image = (kind.is_disposable, kind.is_disposable and kind.image)
         wired = member.server if server else None, server and server.is_renamed, self.wires
+        image = (kind.is_disposable, kind.is_disposable and kind.image, kind.has_tpm, member.pod_label)
         return member.class_name, member.memory, member.is_renamed, member.volume, disk, wired, image, told
 
     def definitions(self):
@@ -121,6 +124,7 @@ class Design:
         return appliance(
             name,
             volumes,
+            machine={"tpm": kind.has_tpm},
             delivery="live" if kind.is_live else "disk",
             terminals={"in": HTTP_IN, "out": HTTP_OUT},
             properties={"mark": {}, "api": {"secret": True}, "password": {"secret": True, "generate": True}},
@@ -134,6 +138,8 @@ class Design:
             "properties": {"mark": member.mark, "api": {"secretKeyRef": {"name": "keys", "key": "api"}}},
             **({"volumes": {"data": member.volume}} if member.volume else {}),
             **({"onDrain": member.on_drain} if member.on_drain else {}),
+            "labels": {"team": member.label} if member.label else {},
+            "podLabels": {"team": member.pod_label} if member.pod_label else {},
             **({"formerName": first} if member.is_renamed else {}),
         }
 

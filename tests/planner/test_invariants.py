@@ -51,7 +51,12 @@ def changes_to(part, keys, **fields):
 
 
 settings_of_members = changes_to(
-    "members", firsts, mark=st.sampled_from(["new", "new", POISON]), memory=st.sampled_from([256, 128])
+    "members",
+    firsts,
+    mark=st.sampled_from(["new", "new", POISON]),
+    memory=st.sampled_from([256, 128]),
+    label=st.sampled_from(["x", None]),
+    pod_label=st.sampled_from(["x", None]),
 )
 shapes_of_members = changes_to(
     "members",
@@ -70,6 +75,7 @@ of_classes = changes_to(
     "classes",
     st.sampled_from(CLASSES),
     is_disposable=st.booleans(),
+    has_tpm=st.booleans(),
     image=st.sampled_from(["two", "one", NO_SUCH_IMAGE]),
     size=st.sampled_from([2, 1]),
 )
@@ -132,7 +138,7 @@ class Life(RuleBasedStateMachine):
         world.says = lambda instance: {"ready": self.cluster.is_healthy(world.running[instance])}
         world.before_write, world.after_write = self.check_stop, lambda action: self.check_writers()
         self.precious = {self.objects[kinds.CLAIM][OUTSIDE_CLAIM]["metadata"]["uid"]: OUTSIDE_CLAIM}
-        self.lost, self.disks, self.identities = set(), {}, {}
+        self.lost, self.disks, self.identities, self.tpms = set(), {}, {}, {}
         self.refused, self.edits = None, 0
         self.renderer = self.taken = None
         self.go()
@@ -763,6 +769,15 @@ class Life(RuleBasedStateMachine):
                 f"A revert is a revert: {name}"
             )
             self.identities[first, index] = now, self.edits
+
+            vm = self.objects[kinds.VM][vmi["metadata"]["name"]]
+            teams = [each["metadata"]["labels"].get("team") for each in (vm, vmi)]
+            assert teams == [member.label, member.pod_label], "The plan is what happens"
+            if kind.has_tpm:
+                state = vmi["status"]["tpm"]
+                assert self.tpms.setdefault((first, index), state) == state, (
+                    f"Kept stays kept: the TPM of {name}"
+                )
 
             kept = {} if kind.is_disposable else {(first, index): "boot"}
             if volume and (volume.claim or not volume.is_disposable):

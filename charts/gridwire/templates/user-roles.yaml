@@ -17,6 +17,9 @@ rules:
 - apiGroups: [k8s.cni.cncf.io]
   resources: [network-attachment-definitions, multi-networkpolicies]
   verbs: [get, list, watch]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [httproutes]
+  verbs: [get, list, watch]
 ---
 # Kubernetes folds view into edit, and edit into admin.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -7,10 +7,13 @@ import click
 
 from gridwire.compiler.sources import FileSources, bundled_catalogs
 from gridwire.compiler.topology import Topology
+from gridwire.errors import GridwireError
 from gridwire.manage.applications.validation import verdicts
 from gridwire.model.faults import Invalid
+from gridwire.model.files import parse_manifests
 from gridwire.model.kinds import Object
 from gridwire.model.settings import BACKENDS, Backend, Settings
+from gridwire.model.yaml_text import dump_documents
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -49,6 +52,16 @@ def offline_options(command: Command) -> Command:
 
 def offline_settings(wires: Backend, catalogs: Sequence[str]) -> Settings:
     return Settings(wires=wires, catalogs=(*bundled_catalogs(), *catalogs))
+
+
+def checked_manifests(objects: Sequence[Object], origin: object) -> str:
+    """What an importer has made, once it has passed what `gridwire validate` does."""
+    manifests = dump_documents(objects, compact=True)
+    try:
+        compile_all(parse_manifests(manifests, "the result"), offline_settings(Settings().wires, ()))
+    except Invalid as invalid:
+        raise GridwireError(f"{origin}: describes something that Gridwire cannot run:\n{invalid}") from None
+    return manifests
 
 
 def compile_all(objects: Sequence[Object], settings: Settings) -> list[Topology]:

@@ -78,6 +78,11 @@ def check_class(spec: ApplianceClassSpec, place: Place, faults: Faults) -> None:
             faults.unknown(place / "machine" / field, what, name, known)
     if machine.secure_boot and machine.firmware != "efi":
         faults.add(place / "machine" / "secureBoot", "needs firmware: efi")
+    if machine.persistent_efi and machine.firmware != "efi":
+        faults.add(place / "machine" / "persistentEfi", "needs firmware: efi")
+    for name, volume in spec.volumes.items():
+        if volume.serial is not None and spec.guest != "none":
+            faults.add(place / "volumes" / name / "serial", "is for sealed guests: the kit finds disks by it")
 
 
 def _check_terminals(terminals: Mapping[str, Terminal], place: Place, faults: Faults) -> None:

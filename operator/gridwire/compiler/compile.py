@@ -3,7 +3,16 @@
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Set
 
-from gridwire.compiler import addresses, exposure, members, ordering, placement, storage, wiring
+from gridwire.compiler import (
+    addresses,
+    exposure,
+    members,
+    ordering,
+    placement,
+    storage,
+    user_metadata,
+    wiring,
+)
 from gridwire.compiler.context import NO_PAST, Context, Past, Scope
 from gridwire.compiler.flatten import UNKNOWN_VOLUME, flatten
 from gridwire.compiler.instances import Assembler
@@ -217,6 +226,7 @@ def _check_application(spec: ApplicationSpec, place: Place, context: Context) ->
         )
     if not spec.members:
         context.faults.add(place / "members", "an Application needs a member")
+    user_metadata.check(spec, place, context.faults)
     for index, source in enumerate(spec.ssh.sources):
         exposure.check_source(source, place / "ssh" / "sources" / index, context)
 

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterator, Mapping
 
-from gridwire.compiler import protocols
+from gridwire.compiler import protocols, user_metadata
 from gridwire.compiler.connections import Connector, Socket
 from gridwire.compiler.context import Context
 from gridwire.compiler.guest import Ports
@@ -14,6 +14,7 @@ from gridwire.model.faults import Place
 from gridwire.model.structure import Interior
 
 _MOST_PORTS = 64
+_LAST_PORT = 65535
 _KIT_PORTS = (22, labels.KIT_PORT)
 
 
@@ -29,6 +30,7 @@ def endpoints(
         for index, source in enumerate(expose.sources):
             check_source(source, here / "sources" / index, context)
         ports = _ports(expose, socket.ends()[0], here, context)
+        _check_outside(expose, ports, socket.ends()[0], here, context)
         for replica, ends, instance in _targets(expose, socket):
             context.count(len(ends) + len(ports), here)
             service = context.names.service(name, replica)
@@ -45,6 +47,30 @@ def endpoints(
             label = name if replica is None else f"{name}.{replica}"
             found[service] = Endpoint(label, service, expose, ends, instance, ports)
     return list(found.values())
+
+
+def _check_outside(
+    expose: Expose, ports: Mapping[Ports, int], end: End, place: Place, context: Context
+) -> None:
+    faults = context.faults
+    user_metadata.check_of_services(expose.annotations, place / "annotations", faults)
+    if expose.ingress:
+        user_metadata.check_of_services(expose.ingress.annotations, place / "ingress" / "annotations", faults)
+    outside = [(each.protocol, *expose.outside(each.protocol, each.first)) for each in ports]
+    if len({each[:2] for each in outside}) < len(outside) or any(each[1] > _LAST_PORT for each in outside):
+        faults.add(place / "ports", f"the Service's ports must differ, and be at most {_LAST_PORT}")
+    if any(each.node_port for each in expose.ports) and (expose.type == "ClusterIP" or expose.per_replica):
+        faults.add(place / "ports", "nodePort needs type NodePort or LoadBalancer, and cannot be perReplica")
+    if expose.ingress and expose.gateway:
+        faults.add(place, "set ingress or gateway, not both")
+    if (expose.ingress or expose.gateway) and not expose.host:
+        faults.add(place / "host", "is required with ingress or gateway")
+    if expose.host and (expose.per_replica or (ports and all(each.protocol != "TCP" for each in ports))):
+        faults.add(place / "host", "needs a TCP port, and cannot be perReplica")
+    if end.group.member.pod_network == "Open" and (expose.sources or expose.share_with):
+        faults.add(
+            place, f'"{end.group.path}" has podNetwork: Open, so sources and shareWith could keep nobody out'
+        )
 
 
 def check_source(source: Source, place: Place, context: Context) -> None:

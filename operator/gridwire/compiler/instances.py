@@ -73,13 +73,13 @@ class Assembler:
                 application=context.names.application,
                 instance=name,
                 index=index,
-                hostname=vm_name,
+                hostname=identity.hostname or vm_name,
                 management_mac=(identity.management_mac or context.names.mac(first_name)).lower(),
                 terminals=terminals,
                 forwards=forwards,
                 mounts=tuple(self._mounts(group, disks)),
                 properties=properties,
-                files=file_maker.files(index, vm_name, terminals),
+                files=file_maker.files(index, identity.hostname or vm_name, terminals),
                 node_parts=dict(sorted(spec.node_parts.items())),
                 roles=dict(
                     sorted(({MAIN_ROLE: spec.hooks} | spec.roles if spec.hooks else spec.roles).items())

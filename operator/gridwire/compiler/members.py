@@ -3,6 +3,7 @@
 import math
 from decimal import Decimal
 
+from gridwire.compiler import user_metadata
 from gridwire.compiler.topology import Hardware
 from gridwire.model import units
 from gridwire.model.appliance import ApplianceClassSpec
@@ -11,7 +12,16 @@ from gridwire.model.scaling import BUILT_IN_WATCHES, Scaling
 from gridwire.model.structure import Member
 
 _INHERITED = ("migratable", "on_drain", "egress", "failover_group", "start_timeout", "stop_timeout")
-_FOR_APPLIANCES = ("resources", "post_start", "scaling", "identity", "virtual_machine")
+_MERGED = ("node_selector", "labels", "annotations", "pod_labels")
+_FOR_APPLIANCES = (
+    "resources",
+    "post_start",
+    "scaling",
+    "identity",
+    "virtual_machine",
+    "adopts",
+    "pod_network",
+)
 _DEFAULTS = {"cpu": "1", "memory": "512Mi"}
 _MOST_CORES = 240
 _FLOORS = {"cpu": "1m", "memory": "16Mi", "bandwidth": "8k"}
@@ -25,8 +35,7 @@ def inherit(member: Member, outer: Member | None) -> Member:
         for name in _INHERITED
         if getattr(member, name) is None and (value := getattr(outer, name)) is not None
     }
-    if outer.node_selector:
-        taken["node_selector"] = outer.node_selector | member.node_selector
+    taken |= {name: given | getattr(member, name) for name in _MERGED if (given := getattr(outer, name))}
     if outer.standby:
         taken["standby"] = True
     return member.model_copy(update=taken) if taken else member
@@ -61,6 +70,9 @@ def check_appliance_member(member: Member, spec: ApplianceClassSpec, place: Plac
         faults.unknown(place / "identity" / "macs", "terminal", name, spec.terminals)
     if member.identity and member.identity.management_mac == "02:00:00:00:00:00":
         faults.add(place / "identity" / "managementMac", "KubeVirt keeps this MAC for itself")
+    user_metadata.check(member, place, faults)
+    if member.pod_network == "Open" and spec.guest != "none":
+        faults.add(place / "podNetwork", "is for sealed guests: the kit's own firewall would stay closed")
     if member.post_start and spec.guest == "none":
         faults.add(place / "postStart", "needs the kit, which a sealed guest does not run")
     for label, value in spec.capabilities.items():
@@ -121,6 +133,11 @@ def hardware(member: Member, spec: ApplianceClassSpec, place: Place, faults: Fau
     if amounts["cpu"] > _MOST_CORES:
         faults.add(
             place / "resources" / "cpu", f"must be at most {_MOST_CORES}; is the m of millicores missing?"
+        )
+    if (sockets := spec.machine.sockets) and (vcpus := math.ceil(amounts["cpu"])) % sockets:
+        faults.add(
+            place / "resources" / "cpu",
+            f"its {vcpus} vCPUs do not divide among the class's {sockets} sockets",
         )
     most_cpu = spec.resources.cpu.max
     granted = Hardware(

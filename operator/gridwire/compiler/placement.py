@@ -31,6 +31,7 @@ def check_whole(context: Context) -> None:
     per_class: Counter[object] = Counter()
     per_member: Counter[object] = Counter()
     identities: dict[str, str] = {}
+    adopters: dict[str, Group] = {}
     for group in context.groups:
         most = max(group.replicas, group.member.scaling.max if group.member.scaling else 0)
         per_class[group.definition] += most
@@ -40,6 +41,9 @@ def check_whole(context: Context) -> None:
                 f'"{group.definition.name}" is a singleton, which has one instance; make it an ApplianceClass'
             )
             faults.add(group.place, message)
+        adopted = group.member.adopts
+        if adopted and (per_member[group.place] > 1 or adopters.setdefault(adopted, group) is not group):
+            faults.add(group.place / "adopts", f'only one instance can adopt "{adopted}"')
         if identity := group.member.identity:
             if per_member[group.place] > 1:
                 faults.add(group.place / "identity", "only a member with one instance can keep an identity")

@@ -54,7 +54,8 @@ def _link_to_service(end: End, service: SharedService, place: Place, context: Co
         context.faults.add(place, f'"{label}" must list ports in its expose "{service.expose}"')
         return None
     name = expose.service_name or provider.service(service.expose, 0 if expose.per_replica else None)
-    found = context.providers[key] = Provider(host=f"{name}.{provider.namespace}.svc", port=ports[0].first)
+    port, _ = expose.outside(ports[0].protocol, ports[0].first)
+    found = context.providers[key] = Provider(host=f"{name}.{provider.namespace}.svc", port=port)
     return ToRemote(Remote(found.host, found.port), provider)
 
 

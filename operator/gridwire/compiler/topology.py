@@ -234,6 +234,9 @@ class Endpoint:
     ports: Mapping[Ports, int]
     """Single ports, each with the port of the management NIC that it arrives on."""
 
+    def service_port(self, single: Ports) -> int:
+        return self.expose.outside(single.protocol, single.first)[0]
+
     @property
     def instances(self) -> list[str]:
         return (

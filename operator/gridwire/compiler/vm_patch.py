@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from gridwire.compiler.topology import Hardware
-from gridwire.model import units
+from gridwire.model import labels, units
 from gridwire.model.faults import Faults, Invalid, Place
 from gridwire.model.parsing import parse
 from gridwire.model.vm_patch import Section, VirtualMachinePatch
@@ -20,13 +20,17 @@ def _paths(section: type[Section], prefix: str = "") -> Iterator[str]:
 
 PATCHABLE = tuple(_paths(VirtualMachinePatch))
 _SECTIONS = frozenset(path.rpartition(".")[0] for path in PATCHABLE) - {""}
+_FIELDS_INSTEAD = {"domain.devices.tpm": "machine.tpm", "domain.firmware": "machine.firmware"}
 
 
 def check_patch(given: Mapping[str, Any], hardware: Hardware, member: Place, faults: Faults) -> None:
     place = member / "virtualMachine"
     forbidden = list(_unpatchable(given))
     for path in forbidden:
-        faults.unknown(place, "or forbidden path", path, (*PATCHABLE, *_SECTIONS))
+        if field := _FIELDS_INSTEAD.get(path):
+            faults.add(place, f'unknown or forbidden path "{path}"', f"; use the class's {field}")
+        else:
+            faults.unknown(place, "or forbidden path", path, (*PATCHABLE, *_SECTIONS))
     if forbidden:
         return
     try:
@@ -35,6 +39,8 @@ def check_patch(given: Mapping[str, Any], hardware: Hardware, member: Place, fau
         faults.extend(invalid.faults)
         return
     _check_domain(patch, hardware, member, faults)
+    _check_sizes(patch, hardware, place / "domain", faults)
+    _check_affinity(patch, place / "affinity", faults)
     _check_tolerations(patch, place / "tolerations", faults)
 
 
@@ -63,6 +69,24 @@ def _check_domain(patch: VirtualMachinePatch, hardware: Hardware, member: Place,
             f"the member's memory, {units.format_bytes(hardware.memory)}, is not a whole number of such pages"
         )
         faults.add(place / "memory" / "hugepages" / "pageSize", message)
+
+
+def _check_sizes(patch: VirtualMachinePatch, hardware: Hardware, place: Place, faults: Faults) -> None:
+    cpu, limits = patch.domain.cpu, patch.domain.resources.limits
+    if (cpu.sockets or cpu.threads) and not cpu.cores:
+        faults.add(place / "cpu", "sockets and threads need cores")
+    if limits and limits.cpu is not None and units.amount(limits.cpu) * 1000 < hardware.millicores:
+        faults.add(place / "resources" / "limits" / "cpu", "is below the member's cpu")
+    if limits and limits.memory is not None and units.whole(limits.memory) < hardware.memory:
+        faults.add(place / "resources" / "limits" / "memory", "is below the member's memory")
+
+
+def _check_affinity(patch: VirtualMachinePatch, place: Place, faults: Faults) -> None:
+    """Gridwire knows its own terms by its labels."""
+    rules = patch.affinity and patch.affinity.pod_affinity
+    for term in rules.required if rules else ():
+        if any(key.startswith(f"{labels.GROUP}/") for key in term.label_selector.match_labels or ()):
+            faults.add(place / "podAffinity", "cannot require Gridwire's own labels; select by podLabels")
 
 
 def _check_tolerations(patch: VirtualMachinePatch, place: Place, faults: Faults) -> None:

@@ -21,6 +21,8 @@ LOOKUPS_AT_ONCE = 4
 SCANNED_FOR_FREE = 10
 SCANNED_PER_GET = 5
 """One GET costs the API server about as much as a list that passes over this many objects."""
+_NO_RISK = (kinds.SERVICE, kinds.INGRESS, kinds.HTTP_ROUTE, kinds.WIRE_POLICY, kinds.DISRUPTION_BUDGET)
+"""No boot and no disk depends on a fresh view of these."""
 
 
 @dataclass(slots=True)
@@ -65,8 +67,8 @@ class Observer:
 
     async def read_live(self, key: Key, cached: Observed, plan: Plan) -> Observed:
         """The same as the API server has it now."""
-        names = {kind: set(objects) for kind, objects in cached.children.items()}
-        for action in plan.actions:
+        names = {kind: set(objects) for kind, objects in cached.children.items() if kind not in _NO_RISK}
+        for action in (each for each in plan.actions if each.kind in names):
             names[action.kind].add(action.name)
         # Others make these, so the cache may not have seen them yet.
         names[kinds.VMI] |= names[kinds.VM]
@@ -74,7 +76,11 @@ class Observer:
         application = await self._kube.get(*key)
         self._cache.store(key.kind, key.namespace).add_answer(application)
         found = await asyncio.gather(*(self._read_kind(key, kind, names[kind]) for kind in names))
-        return replace(cached, application=application, children=dict(zip(names, found, strict=True)))
+        return replace(
+            cached,
+            application=application,
+            children={**cached.children, **dict(zip(names, found, strict=True))},
+        )
 
     async def _read_kind(self, key: Key, kind: Kind, names: set[str]) -> dict[str, Object]:
         store = self._cache.store(kind, key.namespace)

@@ -19,6 +19,22 @@ HALTED = "Halted"
 HELD = "Manual"
 """KubeVirt leaves the instance as it is, and makes no other."""
 _DISK_NAMES = {kinds.CONFIG_MAP: "gridwire-config", kinds.SECRET: "gridwire-secret"}
+_ENLIGHTENMENTS = ("relaxed", "vapic", "vpindex", "runtime", "synic", "reset", "tlbflush", "ipi")
+"""Not frequencies and reenlightenment, which tie a guest to nodes with its TSC frequency."""
+_HYPERV: Object = {
+    "features": {
+        "hyperv": {name: {} for name in _ENLIGHTENMENTS}
+        | {"spinlocks": {"spinlocks": 8191}, "synictimer": {"direct": {}}}
+    },
+    "clock": {
+        "timer": {
+            "hyperv": {},
+            "hpet": {"present": False},
+            "pit": {"tickPolicy": "delay"},
+            "rtc": {"tickPolicy": "catchup"},
+        }
+    },
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +71,8 @@ def machine(instance: Instance, topology: Topology) -> Machine:
     told = {} if config.is_live else dict(config.aspects)
     if nic_notes and topology.settings.wires == "vxlan":
         told["wires"] = digest(told.get("wires"), nic_notes)
+    if own_labels := _own_pod_labels(group, topology):
+        told["podLabels"] = digest(own_labels)
     aspects = format_aspects(
         {name: digest(sections.get(name), told.get(name)) for name in {**told, **sections}}
     )
@@ -106,7 +124,11 @@ def _pod_labels(instance: Instance, topology: Topology) -> dict[str, str]:
         pod_labels[labels.LAUNCHER_WIRED] = names.application
     if group.member.failover_group:
         pod_labels[labels.LAUNCHER_FAILOVER] = names.of(group.member.failover_group)
-    return pod_labels
+    return _own_pod_labels(group, topology) | pod_labels
+
+
+def _own_pod_labels(group: Group, topology: Topology) -> dict[str, str]:
+    return topology.spec.pod_labels | group.member.pod_labels
 
 
 def _nics(instance: Instance, topology: Topology) -> Iterator[tuple[Object, Object]]:
@@ -135,7 +157,8 @@ def _data_disks(instance: Instance) -> Iterator[tuple[Object, Object]]:
     for disk in instance.disks:
         volume = spec.volumes[disk.volume]
         bus = volume.bus or spec.machine.disk_bus
-        device: Object = {"name": disk.name, "serial": disk.name}
+        serial = disk.name if volume.serial is None else volume.serial
+        device: Object = {"name": disk.name} | ({"serial": serial} if serial else {})
         if volume.cdrom:
             device |= _cdrom(bus)
         elif disk.read_only:
@@ -184,13 +207,13 @@ def _config_disks(instance: Instance, config: Config, config_name: str) -> Itera
 
 def _resources(group: Group) -> Object:
     hardware = group.hardware
-    cores = math.ceil(hardware.millicores / 1000)
+    cores, sockets = math.ceil(hardware.millicores / 1000), group.spec.machine.sockets
     resources = {"requests": {"cpu": units.format_millicores(hardware.millicores)}}
     if hardware.max_millicores and hardware.max_millicores < cores * 1000:
         resources["limits"] = {"cpu": units.format_millicores(hardware.max_millicores)}
     return {
         "domain": {
-            "cpu": {"cores": cores},
+            "cpu": {"sockets": sockets, "cores": cores // sockets} if sockets else {"cores": cores},
             "memory": {"guest": units.format_bytes(hardware.memory)},
             "resources": resources,
         }
@@ -207,8 +230,13 @@ def _platform(instance: Instance) -> Object:
     }
     if hardware.firmware == "efi":
         firmware["bootloader"] = {"efi": {"secureBoot": hardware.secure_boot}}
+        firmware["bootloader"]["efi"] |= {"persistent": True} if hardware.keeps_state else {}
+    if hardware.tpm:
+        domain["devices"]["tpm"] = {"persistent": True}
     if hardware.secure_boot:
         domain["features"] = {"smm": {"enabled": True}}
+    if hardware.hyperv:
+        domain = merged(domain, _HYPERV)
     if not hardware.management_nic:
         domain["devices"]["autoattachPodInterface"] = False
     stop_timeout = group.spec.stop_timeout if group.member.stop_timeout is None else group.member.stop_timeout

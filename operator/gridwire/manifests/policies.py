@@ -31,9 +31,11 @@ def network_policies(topology: Topology) -> Iterator[Object]:
         return child(kinds.NETWORK_POLICY, name, names, {"spec": spec | {"policyTypes": types}})
 
     yield policy(isolation_name(names), _closed(topology))
-    for endpoint in topology.endpoints:
+    for endpoint in (each for each in topology.endpoints if each.ends[0].group.member.pod_network != "Open"):
         yield policy(exposure_name(endpoint, names), _exposed(endpoint, topology))
-    if open_groups := [group for group in topology.groups if group.has_egress]:
+    if open_groups := [
+        group for group in topology.groups if group.has_egress and group.member.pod_network != "Open"
+    ]:
         yield policy(names.of("egress"), {"podSelector": select_members(open_groups, names), "egress": [{}]})
     for end, link in topology.links.items():
         if isinstance(link, ToRemote):
@@ -68,7 +70,9 @@ def _closed(topology: Topology) -> Object:
     if ssh.authorized_keys or ssh.sources:
         sources = [port_forwarder, *map(_source, ssh.sources)]
         ingress.append({"from": sources, "ports": [{"protocol": "TCP", "port": _SSH_PORT}]})
-    launchers = {"matchLabels": {labels.LAUNCHER: topology.names.application}}
+    launchers: Object = {"matchLabels": {labels.LAUNCHER: topology.names.application}}
+    if left_open := [group for group in topology.groups if group.member.pod_network == "Open"]:
+        launchers = select_members(left_open, topology.names, "NotIn")
     return {"podSelector": launchers, "ingress": ingress, "egress": []}
 
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from gridwire.compiler.topology import Instance, Topology
-from gridwire.manifests import configs, machines, networks, policies, records, services, volumes
+from gridwire.manifests import configs, machines, networks, policies, records, routes, services, volumes
+from gridwire.manifests.user_metadata import UserMetadata
 from gridwire.model.kinds import Object
 from gridwire.model.ledger import Ledger
 
@@ -29,6 +30,7 @@ def manifests_of(topology: Topology) -> Manifests:
         *(policy for wire in topology.wires for policy in backend.policies(wire, names)),
         *policies.network_policies(topology),
         *(services.service(endpoint, names) for endpoint in topology.endpoints),
+        *(route for endpoint in topology.endpoints for route in routes.routes(endpoint, names)),
         *services.disruption_budgets(topology),
     ]
     if any(group.spec.guest == "cloud-init" for group in topology.groups):
@@ -64,4 +66,4 @@ def render(topology: Topology) -> list[Object]:
         if permit := configs.permit_name(machine.instance, names):
             objects.append(configs.format_permit(permit, machine.instance, names, initialised))
         objects.append(machine.vm)
-    return objects
+    return list(map(metadata.on, objects)) if (metadata := UserMetadata(topology)) else objects

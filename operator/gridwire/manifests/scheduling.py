@@ -1,5 +1,6 @@
 """Where a VirtualMachine may run, and how it leaves a node."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 
 from gridwire.compiler import placement
@@ -8,9 +9,9 @@ from gridwire.compiler.topology import Group, Topology
 from gridwire.manifests.metadata import child, role_label, select_members
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
+from gridwire.model.objects import PREFERRED, REQUIRED
 
 NODE_LABEL = "kubernetes.io/hostname"
-REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 BY_THE_OPERATOR = "External"
 """The eviction strategy under which KubeVirt only marks the instance."""
 _SPREAD = {NODE_LABEL: 100, "topology.kubernetes.io/zone": 50}
@@ -45,7 +46,7 @@ def habits(group: Group, topology: Topology) -> Object:
         terms = [
             {"weight": weight, "podAffinityTerm": _term(selector, key)} for key, weight in _SPREAD.items()
         ]
-        spec["affinity"] = {"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": terms}}
+        spec["affinity"] = {"podAntiAffinity": {PREFERRED: terms}}
     return spec
 
 
@@ -56,6 +57,38 @@ def together(groups: Iterable[Group], is_only_wired: bool, names: Names) -> Obje
 
 def on_nodes(terms: Sequence[Object]) -> Object:
     return {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": list(terms)}}} if terms else {}
+
+
+def all_of(terms: Sequence[Object]) -> Object:
+    parts = {
+        key: [each for term in terms for each in term.get(key, ())]
+        for key in ("matchExpressions", "matchFields")
+    }
+    return {key: value for key, value in parts.items() if value}
+
+
+def node_terms(affinity: Object) -> list[Object]:
+    return list(affinity.get("nodeAffinity", {}).get(REQUIRED, {}).get("nodeSelectorTerms", ()))
+
+
+def beside_the_members(required: Object, group: Group) -> Object:
+    """Gridwire's affinity to pods and nodes, together with that of the member's virtualMachine."""
+    asked = group.member.virtual_machine.get("affinity", {})
+    both = {key: dict(asked[key]) for key in ("nodeAffinity", "podAffinity") if key in asked}
+    if ours := required.get("podAffinity"):
+        theirs = both.setdefault("podAffinity", {})
+        theirs[REQUIRED] = [*ours[REQUIRED], *theirs.get(REQUIRED, ())]
+    if terms := node_terms(required):
+        pairs = itertools.product(terms, node_terms(asked) or [{}])
+        both.setdefault("nodeAffinity", {}).update(on_nodes(list(map(all_of, pairs)))["nodeAffinity"])
+    return both
+
+
+def is_pinned(spec: Object) -> bool:
+    """Whether Gridwire holds it to the node of other instances. A member's own terms cannot name these labels."""
+    terms = spec.get("affinity", {}).get("podAffinity", {}).get(REQUIRED, ())
+    selected = (key for term in terms for key in term.get("labelSelector", {}).get("matchLabels", ()))
+    return not {labels.LAUNCHER, labels.LAUNCHER_WIRED}.isdisjoint(selected)
 
 
 def with_required(machine: Object, required: Object) -> Object:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from gridwire.compiler.guest import Ports
 from gridwire.compiler.names import Names
 from gridwire.compiler.placement import needs_one_node
 from gridwire.compiler.topology import Endpoint, Group, Topology
@@ -38,19 +39,18 @@ def _outside_clients(expose: Expose) -> Object:
     return spec
 
 
+def _port(single: Ports, target: int, expose: Expose) -> Object:
+    port, node_port = expose.outside(single.protocol, single.first)
+    name = f"{single.protocol.lower()}-{single.first}"
+    fields = {"name": name, "protocol": single.protocol, "port": port, "targetPort": target}
+    return fields | ({"nodePort": node_port} if node_port else {})
+
+
 def service(endpoint: Endpoint, names: Names) -> Object:
     spec = {
         "type": endpoint.expose.type,
         "selector": pod_labels(endpoint, names),
-        "ports": [
-            {
-                "name": f"{each.protocol.lower()}-{each.first}",
-                "protocol": each.protocol,
-                "port": each.first,
-                "targetPort": target,
-            }
-            for each, target in endpoint.ports.items()
-        ],
+        "ports": [_port(each, target, endpoint.expose) for each, target in endpoint.ports.items()],
         "publishNotReadyAddresses": not follows_probe(endpoint),
         **_outside_clients(endpoint.expose),
     }

@@ -139,6 +139,14 @@ class Machine(Model):
     """How it boots."""
     secure_boot: bool = False
     """With efi: enforce Secure Boot."""
+    tpm: bool = False
+    """A TPM 2.0 that keeps its state. With efi, the EFI variables are kept too."""
+    persistent_efi: bool = False
+    """With efi: keep the EFI variables, even without a TPM."""
+    sockets: Annotated[int, Field(ge=1, le=64)] | None = None
+    """How many sockets share the vCPUs. The default is one."""
+    hyperv: bool = False
+    """Turn on the Hyper-V features and timers that Windows runs faster with."""
     disk_bus: DiskBus = "virtio"
     """The bus of its disks."""
     nic_model: Literal["virtio", "e1000", "e1000e", "rtl8139"] = "virtio"
@@ -153,6 +161,10 @@ class Machine(Model):
     """For sealed guests: a disk of the class's files, an OVF environment, or Windows answer files."""
     ovf_keys: Annotated[dict[PropertyName, str], Field(max_length=limits.PROPERTIES)] = {}
     """The key of a property in the OVF environment, where that is not its name."""
+
+    @property
+    def keeps_state(self) -> bool:
+        return self.tpm or self.persistent_efi
 
 
 class ApplianceClassSpec(Boundary):

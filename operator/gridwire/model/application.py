@@ -10,12 +10,15 @@ from gridwire.model.appliance import ApplianceClassSpec
 from gridwire.model.base import Model, cel
 from gridwire.model.boundary import PortRange
 from gridwire.model.fields import (
+    Annotations,
     ClassName,
     Description,
     DnsLabel,
+    DomainName,
     Labels,
     Name,
     ObjectName,
+    PortNumber,
     SshKey,
     Subnet,
     TerminalRef,
@@ -50,6 +53,37 @@ class Consumer(Model):
     """Only this Application. The default is any in the namespace."""
 
 
+class ExposedPort(PortRange):
+    """A port of the input, or a range of them."""
+
+    service_port: PortNumber | None = None
+    """The Service's port, or the first of its range. The default is the same number."""
+    node_port: PortNumber | None = None
+    """With NodePort or LoadBalancer: the nodes' port, or the first of their range. The default is any."""
+
+
+class Ingress(Model):
+    """How an Ingress serves the host name."""
+
+    class_name: ObjectName | None = None
+    """The IngressClass. The default is the cluster's."""
+    tls_secret: ObjectName | None = None
+    """A Secret with the certificate. Without it there is no TLS."""
+    annotations: Annotations = {}
+    """Annotations of the Ingress."""
+
+
+class GatewayRef(Model):
+    """A Gateway of the Gateway API."""
+
+    name: ObjectName
+    """Its name."""
+    namespace: DnsLabel | None = None
+    """Its namespace. The default is this one."""
+    section_name: ObjectName | None = None
+    """One of its listeners. The default is all that allow the route."""
+
+
 class Expose(Model):
     """A Service in front of an input."""
 
@@ -57,7 +91,7 @@ class Expose(Model):
     """MEMBER.INPUT."""
     type: Literal["ClusterIP", "NodePort", "LoadBalancer"] = "ClusterIP"
     """The type of the Service."""
-    ports: Annotated[list[PortRange], Field(max_length=32)] = []
+    ports: Annotated[list[ExposedPort], Field(max_length=32)] = []
     """The ports to expose. The default is all of the terminal's."""
     service_name: DnsLabel | None = None
     """The name of the Service. The default derives from the Application's."""
@@ -67,6 +101,22 @@ class Expose(Model):
     """Who may connect. The default is anyone who can reach the Service, or only those of shareWith."""
     share_with: Annotated[list[Consumer], Field(max_length=64)] = []
     """Applications that may use it as a shared service."""
+    annotations: Annotations = {}
+    """Annotations of the Service."""
+    host: DomainName | None = None
+    """A host name that leads to the first TCP port, by an Ingress or, with gateway, by an HTTPRoute."""
+    ingress: Ingress | None = None
+    """With host: the Ingress's class and certificate."""
+    gateway: GatewayRef | None = None
+    """With host: the Gateway that serves it."""
+
+    def outside(self, protocol: str, port: int) -> tuple[int, int | None]:
+        """The Service's port and the nodes' for a port of the input."""
+        for each in self.ports:
+            if each.protocol == protocol and each.port <= port <= (each.end_port or each.port):
+                offset = port - each.port
+                return (each.service_port or each.port) + offset, each.node_port and each.node_port + offset
+        return port, None
 
 
 class Ssh(Model):
@@ -116,3 +166,9 @@ class ApplicationSpec(Interior):
     """Puts the volumes back to a snapshot. The manifest, the addresses and the passwords stay as they are."""
     ssh: Ssh = Ssh()
     """SSH access to the guests."""
+    labels: Labels = {}
+    """Labels of all its objects."""
+    annotations: Annotations = {}
+    """Annotations of its VirtualMachines and claims."""
+    pod_labels: Labels = {}
+    """Labels of the pods in which its VMs run. A change restarts them."""

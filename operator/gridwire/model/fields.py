@@ -13,6 +13,7 @@ EXPECTED = {
     r"^docker://[!-~]+$": "an image URL that begins with docker://, such as docker://registry.example/web:1",
     r"^https?://[!-~]+$": "a URL that begins with http:// or https://",
     r"^[ -~]+$": "printable ASCII text",
+    r"^[A-Za-z0-9_.+-]*$": "letters, digits, _, ., + and -",
 }
 """What each pattern wants, in words, so that no message has to show a regular expression."""
 
@@ -134,6 +135,10 @@ _LabelKey = Annotated[
 ]
 _LabelValue = Annotated[str, *_shaped(f"^(?:{_LABEL_WORD})?$", 63, "letters, digits, _, - and .")]
 Labels = Annotated[dict[_LabelKey, _LabelValue], Field(max_length=32)]
+Annotations = Annotated[dict[_LabelKey, Annotated[str, Field(max_length=4096)]], Field(max_length=32)]
+DomainName = Annotated[
+    str, *_shaped(rf"^(?:\*\.)?{_LABEL}(?:\.{_LABEL})*$", 253, "a lower-case name such as www.example.com")
+]
 Quantity = Annotated[int | str, *_int_or_string(units.amount, units.QUANTITY_PATTERN)]
 Duration = Annotated[int | str, *_int_or_string(units.seconds, units.DURATION_PATTERN)]
 # A CRD cannot say "scalar or object", so the compiler checks these.

@@ -36,6 +36,9 @@ DATA_VOLUME = Kind("cdi.kubevirt.io/v1beta1", "DataVolume", "datavolumes")
 ATTACHMENT = Kind("k8s.cni.cncf.io/v1", "NetworkAttachmentDefinition", "network-attachment-definitions")
 WIRE_POLICY = Kind("k8s.cni.cncf.io/v1beta1", "MultiNetworkPolicy", "multi-networkpolicies")
 """Only the ovn backend uses it, so its CRD may be absent."""
+INGRESS = Kind("networking.k8s.io/v1", "Ingress", "ingresses")
+HTTP_ROUTE = Kind("gateway.networking.k8s.io/v1", "HTTPRoute", "httproutes")
+"""Its CRD may be absent too."""
 
 EVENT = Kind("v1", "Event", "events")
 MIGRATION = Kind("kubevirt.io/v1", "VirtualMachineInstanceMigration", "virtualmachineinstancemigrations")
@@ -63,6 +66,8 @@ CHILDREN = (
     DATA_VOLUME,
     ATTACHMENT,
     WIRE_POLICY,
+    INGRESS,
+    HTTP_ROUTE,
     VM,
     VMI,
     MIGRATION,

@@ -21,6 +21,13 @@ SNAPSHOT = f"{GROUP}/snapshot"
 # Label of a copy that a move or a restore has not finished. Its value is the Application.
 COPY_FOR = f"{GROUP}/copy-for"
 
+# Label of the Secret in which a handover saves a VirtualMachine, and the annotation with that one's UID.
+ADOPTED_BY = f"{GROUP}/adopted-by"
+ADOPTED_UID = f"{GROUP}/adopted-uid"
+
+# KubeVirt's label of the claim with a VirtualMachine's TPM and EFI variables.
+STATE_OF_VM = "persistent-state-for"
+
 # Labels of launcher pods alone: CDI copies a DataVolume's labels to its importer pod.
 LAUNCHER = f"{GROUP}/launcher"
 LAUNCHER_MEMBER = f"{GROUP}/member"
@@ -61,6 +68,10 @@ BOOT = f"{GROUP}/boot"
 ATTEMPT = f"{GROUP}/attempt"
 """On a migration that a drain has caused: which try it is."""
 RETAIN = f"{GROUP}/retain"
+ADOPTED_FROM = f"{GROUP}/adopted-from"
+OWN_LABELS = f"{GROUP}/labels"
+OWN_ANNOTATIONS = f"{GROUP}/annotations"
+"""These two list the keys that the manifest has asked for, so that one which it drops can be taken off."""
 
 # Requests, as annotations of an Application. GitOps tools leave alone what they did not write.
 POWER = f"{GROUP}/power"
@@ -73,5 +84,7 @@ APPROVED = f"{GROUP}/approved"
 """The status.revision that may roll out under updatePolicy: Manual."""
 RESTORING = f"{GROUP}/restoring"
 """`gridwire restore` has suspended it, and may be run again if it was cut short."""
+HANDED_OVER = f"{GROUP}/handed-over"
+"""The last VirtualMachine that `gridwire handover` has deleted."""
 NEW_LEDGER = f"{GROUP}/new-ledger"
 """Accepts what a lost ledger's replacement changes. The status gives the value."""

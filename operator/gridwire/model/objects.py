@@ -4,6 +4,9 @@ from datetime import UTC, datetime
 
 from gridwire.model.kinds import Object
 
+REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+
 
 def annotation(obj: Object | None, key: str) -> str:
     return str(obj["metadata"].get("annotations", {}).get(key, "")) if obj else ""

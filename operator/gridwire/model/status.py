@@ -49,6 +49,8 @@ class InstanceStatus(Model):
     """What it waits for, or why it failed."""
     pending: str | None = None
     """A change that has not reached it yet."""
+    awaits_handover: bool | None = None
+    """All that keeps it from starting is the VirtualMachine that it adopts."""
     roles: dict[str, str] | None = None
     """The state of each role."""
     migratable: bool | None = None

@@ -9,6 +9,7 @@ from gridwire.model.appliance import Script
 from gridwire.model.base import Model, cel, exactly_one
 from gridwire.model.fields import (
     Address,
+    Annotations,
     AnyObject,
     AnyValue,
     ClassRef,
@@ -21,6 +22,7 @@ from gridwire.model.fields import (
     Mac,
     MemberPath,
     Name,
+    ObjectName,
     PortNumber,
     PropertyName,
     Protocol,
@@ -57,6 +59,8 @@ class Identity(Model):
     """The MAC of the management NIC."""
     macs: Annotated[dict[Name, Mac], Field(max_length=limits.TERMINALS)] = {}
     """MACs, by terminal."""
+    hostname: DnsLabel | None = None
+    """The guest's host name. The default is the name of its VirtualMachine."""
 
 
 class PluginUse(Model):
@@ -114,6 +118,16 @@ class Member(Model):
     """Plug-ins that augment this member."""
     identity: Identity | None = None
     """A UUID and MACs to keep."""
+    adopts: ObjectName | None = None
+    """A VirtualMachine that it takes over. It stays off until `gridwire handover` has ended that one."""
+    pod_network: Literal["Closed", "Open"] = "Closed"
+    """For a sealed guest. Open leaves it out of Gridwire's NetworkPolicies, so that only the namespace's own apply."""
+    labels: Labels = {}
+    """Labels of its VirtualMachines, and of their own claims and configuration."""
+    annotations: Annotations = {}
+    """Annotations of its VirtualMachines and their own claims."""
+    pod_labels: Labels = {}
+    """Labels of the pods in which it runs. A change restarts it."""
     former_name: MemberPath | None = None
     """Its first name or path, such as db or back.db. It keeps that one's volumes, passwords, addresses and UUID."""
     former_names: Annotated[dict[InnerPath, MemberPath], Field(max_length=limits.MEMBERS)] = {}

@@ -9,6 +9,8 @@ from pydantic import AfterValidator, Field
 
 from gridwire.model import units
 from gridwire.model.base import Model
+from gridwire.model.fields import Quantity
+from gridwire.model.objects import PREFERRED, REQUIRED
 
 _Positive = Annotated[int, Field(ge=1, le=2**31 - 1)]
 
@@ -193,11 +195,77 @@ class _SpreadConstraint(Model):
     node_taints_policy: Literal["Honor", "Ignore"] | None = None
 
 
+class _NodeRequirement(Model):
+    key: str
+    operator: Literal["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]
+    values: list[str] | None = None
+
+
+class _NodeTerm(Model):
+    match_expressions: list[_NodeRequirement] | None = None
+    match_fields: list[_NodeRequirement] | None = None
+
+
+class _NodeSelector(Model):
+    node_selector_terms: Annotated[list[_NodeTerm], Field(min_length=1, max_length=16)]
+
+
+class _PreferredNodes(Model):
+    weight: Annotated[int, Field(ge=1, le=100)]
+    preference: _NodeTerm
+
+
+class _NodeAffinity(Model):
+    required: _NodeSelector | None = Field(None, alias=REQUIRED)
+    preferred: list[_PreferredNodes] = Field([], alias=PREFERRED)
+
+
+class _PodTerm(Model):
+    """It has no field for namespaces, so it cannot look at another tenant's pods."""
+
+    label_selector: _LabelSelector
+    topology_key: Annotated[str, Field(min_length=1)]
+
+
+class _PreferredPods(Model):
+    weight: Annotated[int, Field(ge=1, le=100)]
+    pod_affinity_term: _PodTerm
+
+
+class _PodAffinity(Model):
+    required: list[_PodTerm] = Field([], alias=REQUIRED)
+    preferred: list[_PreferredPods] = Field([], alias=PREFERRED)
+
+
+class _Affinity(Model):
+    node_affinity: _NodeAffinity | None = None
+    pod_affinity: _PodAffinity | None = None
+    pod_anti_affinity: _PodAffinity | None = None
+
+
+class _HostDevice(Model):
+    name: str
+    device_name: str
+    tag: str | None = None
+
+
+class _Limits(Model):
+    cpu: Quantity | None = None
+    memory: Quantity | None = None
+
+
 class Section(Model):
     """A mapping of which only some fields may be set. None of them can reach a network, a volume or the host."""
 
 
+class _Resources(Section):
+    limits: _Limits | None = None
+
+
 class _Cpu(Section):
+    cores: _Positive | None = None
+    sockets: _Positive | None = None
+    threads: _Positive | None = None
     dedicated_cpu_placement: bool | None = None
     features: list[_CpuFeature] | None = None
     isolate_emulator_thread: bool | None = None
@@ -209,6 +277,7 @@ class _Devices(Section):
     autoattach_graphics_device: bool | None = None
     block_multi_queue: bool | None = None
     gpus: list[_Gpu] | None = None
+    host_devices: list[_HostDevice] | None = None
     inputs: list[_Input] | None = None
     log_serial_console: bool | None = None
     network_interface_multiqueue: bool | None = None
@@ -227,9 +296,11 @@ class _Domain(Section):
     io_threads_policy: Literal["shared", "auto"] | None = None
     machine: _Machine | None = None
     memory: _Memory = _Memory()
+    resources: _Resources = _Resources()
 
 
 class VirtualMachinePatch(Section):
+    affinity: _Affinity | None = None
     domain: _Domain = _Domain()
     priority_class_name: str | None = None
     tolerations: list[_Toleration] | None = None

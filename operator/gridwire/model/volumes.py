@@ -95,6 +95,8 @@ class ClassVolume(Storage):
     """The bus, if it differs from machine.diskBus."""
     cdrom: bool = False
     """The guest sees a CD-ROM drive."""
+    serial: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.+-]*$", max_length=64)] | None = None
+    """For a sealed guest: the disk's serial number, or empty for none. The default derives from its name."""
     build: Recipe | None = None
     """How `gridwire image build` makes the image that source names."""
 

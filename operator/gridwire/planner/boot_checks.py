@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Set
 
 from gridwire.manifests.machines import Machine
-from gridwire.planner import preflight, storage
+from gridwire.planner import preflight, quotas, storage
 from gridwire.planner.facts import Facts, Vmi
 from gridwire.planner.reasons import Cause, Reason
 from gridwire.planner.storage import Storage, Users
@@ -48,6 +48,12 @@ class BootChecks:
             return reason
         return first(each for each in self._to_stop(machine, stopping) if each.is_outside or not is_foreseen)
 
+    def before_handover(self, machine: Machine, adopted: str) -> Reason | None:
+        """The VirtualMachine that it adopts is no rival, since the handover ends that."""
+        reasons = self._to_boot(machine.instance.vm_name, claims_of(machine), machine)
+        others = (each for each in reasons if (each.cause, each.subject) != (Cause.CLAIM_IN_USE, adopted))
+        return first(others) or self.admission(machine)
+
     def admission(self, machine: Machine) -> Reason | None:
         """For a stop that comes before its VirtualMachine is written. Otherwise the write itself is the check."""
         error = preflight.dry_run(machine, self._facts, self._surroundings).error
@@ -56,11 +62,14 @@ class BootChecks:
     def own_rival(self, vm: str, claims: Mapping[str, bool]) -> Reason | None:
         return next(self._in_use(self.users.own_rivals(vm, claims)), None)
 
-    def unusable(self, claims: Mapping[str, bool]) -> Reason | None:
-        return next(filter(None, map(self._storage.unusable.get, claims)), None)
+    def unusable(self, claims: Mapping[str, bool], vm: str = "") -> Reason | None:
+        return next(filter(None, map(self._storage.unusable.get, (*claims, storage.state_of(vm)))), None)
 
     def _to_boot(self, vm: str, claims: Mapping[str, bool], machine: Machine | None) -> Iterator[Reason]:
         yield from filter(None, [self.unusable(claims)])
+        # A TPM that is only on its way to this machine arrives once the guest that has it stops.
+        if (state := self.unusable({}, vm)) and state.is_outside:
+            yield state
         new: Set[str] = set()
         for name in claims.keys() - self._facts.volumes.keys():
             claim = self._storage.claims.get(name)
@@ -84,7 +93,7 @@ class BootChecks:
             )
             if reason and (reason.is_outside or not waits_for_it):
                 yield reason
-        yield from preflight.quotas(machine, stopping, self._surroundings)
+        yield from quotas.shortages(machine.vm, stopping.body, self._surroundings)
         yield from preflight.nodes(machine, stopping, self._backend, self._facts, self._surroundings)
 
     def _in_use(self, rivals: Iterator[tuple[str, str]]) -> Iterator[Reason]:

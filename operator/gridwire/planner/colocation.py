@@ -81,6 +81,9 @@ class Colocation:
         return writes.removal(vmi.body, "restart", reason) if is_outdated else []
 
     def _required(self, machine: Machine) -> Object:
+        return scheduling.beside_the_members(self._needed(machine), machine.instance.group)
+
+    def _needed(self, machine: Machine) -> Object:
         names = self._facts.inventory.names
         if not self._ties(machine) or not (cluster := self._clusters.get(machine.instance.name)):
             return scheduling.together([], True, names) if _is_wired(machine) else {}
@@ -104,7 +107,7 @@ class Colocation:
                 if terms and terms not in choices:
                     choices.append(terms)
         combined = list(itertools.islice(itertools.product(*choices), _MOST_TERMS + 1))
-        return list(map(_all_of, combined)) if choices and len(combined) <= _MOST_TERMS else []
+        return list(map(scheduling.all_of, combined)) if choices and len(combined) <= _MOST_TERMS else []
 
     @functools.cached_property
     def _clusters(self) -> dict[str, _Cluster]:
@@ -148,17 +151,9 @@ class Colocation:
 
 def _is_wired(machine: Machine) -> bool:
     """By bridge wires, in the revision that it is made from."""
-    return "podAffinity" in machine.vm["spec"]["template"]["spec"].get("affinity", ())
+    return scheduling.is_pinned(machine.vm["spec"]["template"]["spec"])
 
 
 def _read_by(machine: Machine) -> Iterator[Claim]:
     """The claims that it may share with other readers."""
     return (disk.claim for disk in machine.instance.disks if disk.read_only and not disk.claim.instance)
-
-
-def _all_of(terms: Sequence[Object]) -> Object:
-    parts = {
-        key: [each for term in terms for each in term.get(key, ())]
-        for key in ("matchExpressions", "matchFields")
-    }
-    return {key: value for key, value in parts.items() if value}

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from gridwire.model import labels
 from gridwire.model.kinds import Object
 from gridwire.model.report import GuestReport
 from gridwire.planner.actions import Name
@@ -72,6 +73,12 @@ class Vm:
             "ErrImagePull",
             "ImagePullBackOff",
         )
+
+    @property
+    def was_stopped_by_another(self) -> bool:
+        """As by `virtctl stop`. Gridwire's own stop clears the time at which it was powered on."""
+        notes = self.body["metadata"]["annotations"]
+        return self.is_halted and self.is_edited and notes.get(labels.POWERED_ON) != ""
 
     @property
     def is_on(self) -> bool:

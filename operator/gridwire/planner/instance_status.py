@@ -45,6 +45,7 @@ def instance_status(view: View, scene: Scene) -> InstanceStatus:
         pending = pending_change(view.change, view.request, scene.held.get(view))
     if trouble := scene.troubles.get(view):
         message = str(trouble)[:_LONGEST_MESSAGE] if state != "Failed" else message
+    blocker = scene.blockers.get(view)
     obstacle, vmi = migrations.obstacle(view), view.vmi
     migration = migrations.progress(vmi, scene.facts) if vmi else None
     return InstanceStatus(
@@ -52,6 +53,7 @@ def instance_status(view: View, scene: Scene) -> InstanceStatus:
         state=state,
         message=message or None,
         pending=pending,
+        awaits_handover=True if blocker and blocker.cause is Cause.HANDOVER else None,
         roles=dict(view.report.roles) if view.report and view.report.roles else None,
         migratable=None if obstacle is None else not obstacle,
         not_migratable=obstacle[:_LONGEST_MESSAGE] if obstacle else None,

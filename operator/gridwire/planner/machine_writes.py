@@ -50,8 +50,9 @@ def set_power(facts: Facts, vm: Vm, strategy: str, reason: str = "") -> list[Act
 
 
 def _power_notes(facts: Facts, vm: Vm | None, strategy: str) -> dict[str, str]:
-    is_start = strategy != HALTED and not (vm and vm.is_on)
-    return {labels.POWERED_ON: timestamp(facts.now)} if is_start else {}
+    if strategy == HALTED:
+        return {labels.POWERED_ON: ""} if vm and vm.is_on else {}
+    return {} if vm and vm.is_on else {labels.POWERED_ON: timestamp(facts.now)}
 
 
 def _as_kubevirt_pinned(spec: Object, live: Object) -> Object:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from gridwire.manifests.scheduling import BY_THE_OPERATOR
+from gridwire.manifests.scheduling import BY_THE_OPERATOR, is_pinned
 from gridwire.model import kinds, labels, units
 from gridwire.model.kinds import Object
 from gridwire.model.objects import annotation, condition, epoch, is_terminating
@@ -84,7 +84,7 @@ def template_of(machine: Object) -> Template:
         notes.get(labels.ASPECTS, ""),
         dict(claims_used(machine)),
         frozenset(references(machine)),
-        "podAffinity" in spec.get("affinity", ()),
+        is_pinned(spec),
         spec.get("evictionStrategy") == BY_THE_OPERATOR,
     )
 

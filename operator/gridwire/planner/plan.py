@@ -15,6 +15,7 @@ from gridwire.planner.conditions import Verdict, application_status, some
 from gridwire.planner.desired import Compiled, Desired, Records, read_records
 from gridwire.planner.facts import Facts
 from gridwire.planner.instance_status import SLOW_START_SECONDS
+from gridwire.planner.labelling import labelled
 from gridwire.planner.observe import observe
 from gridwire.planner.observed import Observed
 from gridwire.planner.reasons import Cause, Reason
@@ -71,6 +72,8 @@ def _plan(observed: Observed, desired: Desired, facts: Facts, surroundings: Surr
     # Metering can wait until everything exists: the objects themselves say when they began.
     if not any(action.verb == "create" for action in _possible(observed, facts, actions)[0]):
         actions += metering.metering_actions(observed, facts.inventory, facts.now)
+    if not unwritable:
+        actions = labelled(actions, facts.inventory, revisions.active.topology)
     actions, obstacles = _possible(observed, facts, actions)
     verdict, fields = summary.summarise(facts, surroundings, desired, revisions, work, actions, obstacles)
     if not obstacles and verdict.kind != "Stalled":

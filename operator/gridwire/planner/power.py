@@ -45,11 +45,12 @@ class Setting:
     drains: Drains
     losses: Losses
     colocation: Colocation
+    handovers: Mapping[View, Reason]
 
 
 def drive(views: Sequence[View], topology: Topology, leaving: Sequence[Departure], setting: Setting) -> Power:
     power = Power()
-    absences = _absences(views, leaving, setting)
+    absences = {**_absences(views, leaving, setting), **setting.handovers}
     order = _start_order(views, topology) | _stop_order(views, setting.facts.now)
     for view in views:
         if reason := absences.get(view):
@@ -167,7 +168,7 @@ def _step(view: View, blocker: Reason | None, setting: Setting, power: Power) ->
         is_new_use = not (vm and vm.is_on and claims == vm.template.claims)
         if is_new_use and not blocker:
             blocker = setting.checks.before_power_on(view.machine.instance.vm_name, claims, target)
-        blocker = blocker or setting.checks.unusable(claims)
+        blocker = blocker or setting.checks.unusable(claims, view.machine.instance.vm_name)
         if target and not blocker and not view.is_on:
             blocker = setting.colocation.undecided(target)
         turn_on = blocker is None
@@ -190,6 +191,9 @@ def _step(view: View, blocker: Reason | None, setting: Setting, power: Power) ->
         own = needing(machine_writes.write(facts, vm, rewrite.vm, strategy, effect, reason), needs)
     elif vm:
         reason = "another instance needs its disk" if view in turns.vacating else ""
+        if turn_on and vm.was_stopped_by_another:
+            command = f"gridwire stop {facts.inventory.names.application} {view.name}"
+            reason = f"it was stopped from outside Gridwire; to keep it off, run `{command}`"
         own = machine_writes.set_power(facts, vm, strategy, reason)
         own = needing(own, needs if (turn_on and not vm.is_on) or view in turns.vacating else ())
     else:

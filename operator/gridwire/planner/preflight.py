@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from gridwire.compiler import placement
 from gridwire.manifests.configs import changed_aspects
 from gridwire.manifests.machines import HALTED, Machine
-from gridwire.model import units
 from gridwire.model.kinds import Object
 from gridwire.model.questions import Answer
 from gridwire.planner import machine_writes
@@ -42,16 +41,6 @@ def attachments(machine: Machine, surroundings: Surroundings) -> Iterator[Reason
         name = wire.network.attachment if wire.network else None
         if name and surroundings.lacks_attachment(name):
             yield Reason(Cause.ATTACHMENT_ABSENT, wire.name, name)
-
-
-def quotas(machine: Machine, stopping: Vmi, surroundings: Surroundings) -> Iterator[Reason]:
-    more = Needs.of(machine.vm).resources.plus(Needs.of(stopping.body).resources, -1)
-    extra = {"cpu": more.millicores, "memory": more.memory, "pods": 0, "count/pods": 0}
-    for quota in surroundings.quotas():
-        resource = quota.resource.removeprefix("requests.")
-        if resource in extra and (short := extra[resource] - quota.left) > 0:
-            spelled = {"cpu": units.format_millicores, "memory": units.rounded_bytes}.get(resource, str)
-            yield Reason(Cause.QUOTA, quota.name, f"{quota.resource} is {spelled(short)} short")
 
 
 def nodes(
@@ -98,6 +87,7 @@ def has_another_node(
     return every is None or any(
         not node.is_cordoned
         and needs.node_labels.items() <= node.labels.items()
+        and node.meets(needs.node_terms)
         and all(needs.tolerates(each) or each.key in _PASSING_TAINTS for each in node.taints)
         and all(surroundings.can_reach(node, each) for each in persistent_volumes)
         for node in every
@@ -118,6 +108,10 @@ def _unfit(
     for label, value in needs.node_labels.items():
         if node.labels.get(label) != value:
             return f"lacks the label {label}={value}"
+    if not node.meets(needs.node_terms):
+        return "does not meet its node affinity"
+    if device := next((each for each in needs.devices if each not in node.offers), None):
+        return f"has no device {device}"
     if taint := next((each for each in node.taints if not needs.tolerates(each)), None):
         return f"has the taint {taint.key}"
     for disk in machine.instance.disks:

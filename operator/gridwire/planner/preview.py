@@ -10,12 +10,13 @@ from gridwire.errors import GridwireError
 from gridwire.model import kinds
 from gridwire.model.ledger import Ledger
 from gridwire.model.questions import Question
-from gridwire.planner import lost_ledger, pruning, storage, writes
+from gridwire.planner import adoption, device_states, lost_ledger, pruning, storage, writes
 from gridwire.planner.actions import Action
 from gridwire.planner.boot_checks import BootChecks
 from gridwire.planner.departures import departures
 from gridwire.planner.desired import Compiled, Desired, Records, read_records
 from gridwire.planner.facts import Facts
+from gridwire.planner.labelling import labelled
 from gridwire.planner.observe import observe
 from gridwire.planner.observed import Observed
 from gridwire.planner.reasons import Cause, Reason
@@ -63,11 +64,16 @@ def preview(observed: Observed, desired: Desired, now: datetime) -> Preview:
     revisions = previewed(chosen, past, newest)
     views = views_of(facts, revisions, newest, ledger)
     bound = storage.bind(facts, revisions, newest, (), set(ledger.initialised) if past.ledger else None)
+    awaited = adoption.awaited(facts, views, surroundings)
+    present = [view for view in views if view not in awaited]
+    bound = device_states.kept(bound, facts, present, set(ledger.initialised), surroundings)
     checks = BootChecks(facts, bound, surroundings, newest.topology.settings.wires)
     leaving = departures(facts, revisions, views, set(), checks)
 
     shared = shared_objects(facts, revisions, newest, ())
-    pruned = pruning.prune(facts, shared.keys(), bound.claims.keys(), set(), bound.initialised)
+    pruned = pruning.prune(
+        facts, shared.keys(), bound.claims.keys() | bound.device_states, set(), bound.initialised
+    )
     actions = [
         *bound.actions,
         *(each for obj in shared.values() for each in writes.ensure(facts.inventory, obj)),
@@ -83,14 +89,19 @@ def preview(observed: Observed, desired: Desired, now: datetime) -> Preview:
             for each in leaving
             if each.vm
         ),
-        *_of_objects([*actions, *pruned.actions]),
+        *_of_objects(labelled([*actions, *pruned.actions], facts.inventory, newest.topology)),
         *(
             Change("retain", "Volume", each.volume, f"claim {each.name} may hold data")
             for each in pruned.retained
         ),
         *_of_volumes(bound, facts, newest.topology),
     ]
-    notes = [*bound.notes, *newest.topology.notes, *_waits(views, checks), *_new_values(facts, past, newest)]
+    notes = [
+        *bound.notes,
+        *newest.topology.notes,
+        *_waits(present, checks),
+        *_new_values(facts, past, newest),
+    ]
     notes += (
         f"{each.instance} is not removed yet: {each.wait}"
         for each in leaving
@@ -98,6 +109,9 @@ def preview(observed: Observed, desired: Desired, now: datetime) -> Preview:
     )
     if restore := declared(facts, ledger, newest.topology, surroundings):
         notes.append(restore.note if restore.successors else restore.verdict.message)
+    notes += (
+        f"{view.name} stays off for now: {why}" for view, why in adoption.checked(awaited, checks).items()
+    )
     if facts.requests.is_suspended:
         notes.append("nothing happens while spec.suspend is true")
     if objection := lost_ledger.objection(facts, past, views):
@@ -131,7 +145,9 @@ def _of_objects(actions: Sequence[Action]) -> Iterator[Change]:
 def _of_volumes(bound: storage.Storage, facts: Facts, topology: Topology) -> Iterator[Change]:
     for each in bound.attention:
         if each.state == "Missing":
-            yield Change("missing", "Volume", each.name, str(bound.unusable[each.claim]))
+            yield Change(
+                "missing", "Volume", each.name, str(Reason(Cause.VOLUME_MISSING, each.name, each.claim))
+            )
         elif each.state == "Outdated" and bound.claims[each.claim].role == "class":
             yield Change(
                 "outdated", "Volume", each.name, "its class has a new image; `gridwire reset` clones it anew"

@@ -34,6 +34,7 @@ class Cause(Enum):
     UNCHECKED = "cannot read {subject} to check its next boot: {detail}"
     REFUSED = "{detail}"
     NAME_TAKEN = "Gridwire did not create, and will not touch: {subject}"
+    HANDOVER = "waits for `gridwire handover {detail}` to end the VirtualMachine {subject}"
     NO_REVISION = "waits for a revision to be made from"
     NODE_LOST = (
         "its node {subject} is not ready, and its guest may still run there; waits for the node to return, "

@@ -13,7 +13,9 @@ from gridwire.model.kinds import Object
 from gridwire.model.ledger import Ledger
 from gridwire.model.questions import Read
 from gridwire.planner import (
+    adoption,
     bookkeeping,
+    device_states,
     drains,
     healing,
     node_loss,
@@ -72,6 +74,9 @@ def reconcile(
     decisions = slas.decide(views, ledger, facts.now) if can_record else slas.Decisions()
     bound = storage.bind(facts, revisions, active, views, set(ledger.initialised) if past.ledger else None)
     bound = storage.with_restore(facts, bound, declared(facts, ledger, topology, surroundings))
+    awaited = adoption.awaited(facts, views, surroundings)
+    present = [view for view in views if view not in awaited]
+    bound = device_states.kept(bound, facts, present, set(ledger.initialised), surroundings)
     checks = BootChecks(facts, bound, surroundings, topology.settings.wires)
     for guest, claims in losses.writers():
         checks.users.add(guest, claims)
@@ -110,7 +115,17 @@ def reconcile(
     booting = [view.machine if view in turns.granted else view.own or view.machine for view in views]
     colocation = Colocation(facts, booting, surroundings)
     setting = power.Setting(
-        facts, turns, checks, bound.initialised, refused, being_made, isolation, drained, losses, colocation
+        facts,
+        turns,
+        checks,
+        bound.initialised,
+        refused,
+        being_made,
+        isolation,
+        drained,
+        losses,
+        colocation,
+        adoption.checked(awaited, checks),
     )
     driven = power.drive(views, topology, leaving, setting)
 
@@ -121,7 +136,9 @@ def reconcile(
     }
     machines = [*active.machines.values(), *(view.own for view in views if view.is_behind and view.own)]
     wanted = {*shared, *kept, *pruning.configuration_of(machines)}
-    pruned = pruning.prune(facts, wanted, bound.claims.keys(), pruning.in_use(facts), bound.initialised)
+    pruned = pruning.prune(
+        facts, wanted, bound.claims.keys() | bound.device_states, pruning.in_use(facts), bound.initialised
+    )
     actions = [
         *supports,
         *_borrowed(facts, bound, surroundings),

@@ -39,6 +39,13 @@ class Storage:
     attention: Sequence[VolumeStatus]
     notes: Sequence[str]
     restore: Declared | None = None
+    device_states: Set[str] = frozenset()
+    """The claims with the TPMs of instances."""
+
+
+def state_of(vm: str) -> str:
+    """Stands in `unusable` for the claim with a VirtualMachine's TPM, which no template names."""
+    return f"{vm}:state"
 
 
 def bind(

@@ -210,7 +210,7 @@ def _fields(
             {
                 "name": each.name,
                 "service": each.service,
-                "address": f"{each.service}.{topology.names.namespace}.svc:{next(iter(each.ports)).first}",
+                "address": f"{each.service}.{topology.names.namespace}.svc:{each.service_port(next(iter(each.ports)))}",
                 "protocol": protocols.canonical(each.ends[0].terminal.protocol),
             }
             for each in topology.endpoints[:_MOST_ITEMS]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gridwire.manifests.scheduling import node_terms
 from gridwire.model import kinds, labels
 from gridwire.model.kinds import Object
 from gridwire.model.objects import annotation, condition, epoch
@@ -66,6 +67,8 @@ class Needs(NamedTuple):
     node_labels: Mapping[str, str]
     tolerations: Sequence[Mapping[str, str]]
     may_preempt: bool
+    node_terms: Sequence[Object]
+    devices: Sequence[str]
 
     @classmethod
     def of(cls, machine: Object) -> "Needs":
@@ -79,6 +82,12 @@ class Needs(NamedTuple):
             spec.get("nodeSelector", {}),
             spec.get("tolerations", ()),
             "priorityClassName" in spec,
+            node_terms(spec.get("affinity", {})),
+            [
+                each.get("deviceName")
+                for key in ("gpus", "hostDevices")
+                for each in domain["devices"].get(key, ())
+            ],
         )
 
     def tolerates(self, taint: Taint) -> bool:
@@ -104,6 +113,28 @@ class Node:
     is_out_of_service: bool
     """An administrator or a fencing tool vouches that it is powered off."""
     allocatable: Resources
+    offers: frozenset[str]
+    """The resources of which it has any, devices among them."""
+
+    def meets(self, terms: Sequence[Object]) -> bool:
+        fields = {"metadata.name": self.name}
+        return not terms or any(
+            all(_holds(each, self.labels) for each in term.get("matchExpressions", ()))
+            and all(_holds(each, fields) for each in term.get("matchFields", ()))
+            for term in terms
+        )
+
+
+def _holds(requirement: Object, values: Mapping[str, str]) -> bool:
+    has, listed = values.get(requirement["key"]), requirement.get("values") or ()
+    match str(requirement["operator"]):
+        case "In" | "NotIn" as operator:
+            return (has in listed) == (operator == "In")
+        case "Exists" | "DoesNotExist" as operator:
+            return (has is not None) == (operator == "Exists")
+        case operator:
+            excess = amount(has) - amount(next(iter(listed), None))
+            return has is not None and (excess > 0 if operator == "Gt" else excess < 0)
 
 
 class Pod(NamedTuple):
@@ -116,6 +147,7 @@ class Quota(NamedTuple):
     name: str
     resource: str
     left: int
+    scopes: Sequence[Object]
 
 
 class Surroundings:
@@ -142,6 +174,14 @@ class Surroundings:
 
     def lacks_attachment(self, name: str) -> bool:
         return self._read(Read(kinds.ATTACHMENT, name)) == ()
+
+    def has_vm(self, name: str) -> bool:
+        return bool(self._read(Read(kinds.VM, name)))
+
+    def state_claims(self, vm: str) -> Sequence[Object]:
+        """Before 1.4, KubeVirt knew the claim with a VM's TPM by its name and not by a label."""
+        labelled = self._read(Read(kinds.CLAIM, labels=f"{labels.STATE_OF_VM}={vm}"))
+        return labelled or self._read(Read(kinds.CLAIM, f"{labels.STATE_OF_VM}-{vm}")) or ()
 
     def lacks_claim(self, name: str) -> bool:
         return all(self._read(Read(kind, name)) == () for kind in (kinds.CLAIM, kinds.DATA_VOLUME))
@@ -191,23 +231,17 @@ class Surroundings:
         return list(found[0]["spec"].get("nodeAffinity", {}).get("required", {}).get("nodeSelectorTerms", ()))
 
     def can_reach(self, node: Node, persistent_volume: str) -> bool:
-        terms = self.node_terms(persistent_volume)
-        return not terms or any(
-            all(
-                node.labels.get(each["key"]) in each["values"]
-                for each in term.get("matchExpressions", ())
-                if each["operator"] == "In"
-            )
-            for term in terms
-        )
+        return node.meets(self.node_terms(persistent_volume))
 
     def quotas(self) -> Iterator[Quota]:
         for quota in self._read(Read(kinds.QUOTA)) or ():
-            status, is_scoped = quota.get("status", {}), quota["spec"].keys() & {"scopes", "scopeSelector"}
-            for resource, hard in () if is_scoped else status.get("hard", {}).items():
+            status, spec = quota.get("status", {}), quota["spec"]
+            scopes = [{"scopeName": each, "operator": "Exists"} for each in spec.get("scopes", ())]
+            scopes += spec.get("scopeSelector", {}).get("matchExpressions", ())
+            for resource, hard in status.get("hard", {}).items():
                 scale = 1000 if resource.endswith("cpu") else 1
                 left = amount(hard, scale) - amount(status.get("used", {}).get(resource), scale)
-                yield Quota(quota["metadata"]["name"], resource, left)
+                yield Quota(quota["metadata"]["name"], resource, left, scopes)
 
     def last_warning(self, vm: str, claims: Sequence[str], since: float) -> str:
         """What KubeVirt, the kubelet or a provisioner last said against a machine. It outlasts the launcher."""
@@ -249,6 +283,9 @@ def _node(node: Object) -> Node:
         alive_since=epoch(ready.get("lastTransitionTime")),
         is_out_of_service=any(each["key"] == OUT_OF_SERVICE for each in spec.get("taints", ())),
         allocatable=Resources.of(node.get("status", {}).get("allocatable", {})),
+        offers=frozenset(
+            name for name, count in node.get("status", {}).get("allocatable", {}).items() if amount(count)
+        ),
     )
 
 

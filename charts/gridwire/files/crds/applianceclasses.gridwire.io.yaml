@@ -445,6 +445,13 @@ spec:
                       default: false
                       description: The guest sees a CD-ROM drive.
                       type: boolean
+                    serial:
+                      maxLength: 64
+                      type: string
+                      description: 'For a sealed guest: the disk''s serial number, or empty for none. The default derives from its name.'
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'^[A-Za-z0-9_.+-]*$')
+                        message: must be letters, digits, _, ., + and -
                     build:
                       description: How `gridwire image build` makes the image that source names.
                       properties:
@@ -755,6 +762,23 @@ spec:
                   secureBoot:
                     default: false
                     description: 'With efi: enforce Secure Boot.'
+                    type: boolean
+                  tpm:
+                    default: false
+                    description: A TPM 2.0 that keeps its state. With efi, the EFI variables are kept too.
+                    type: boolean
+                  persistentEfi:
+                    default: false
+                    description: 'With efi: keep the EFI variables, even without a TPM.'
+                    type: boolean
+                  sockets:
+                    maximum: 64
+                    minimum: 1
+                    type: integer
+                    description: How many sockets share the vCPUs. The default is one.
+                  hyperv:
+                    default: false
+                    description: Turn on the Hyper-V features and timers that Windows runs faster with.
                     type: boolean
                   diskBus:
                     default: virtio

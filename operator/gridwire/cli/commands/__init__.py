@@ -1,6 +1,7 @@
 """One module per verb, which defines `command`. `gridwire --help` reads this table and imports none of them."""
 
 SUMMARIES = {
+    "adopt": "Print a manifest that takes over existing VirtualMachines.",
     "approve": "Let the changes that updatePolicy: Manual holds roll out.",
     "branch": "Turn an instance into a new class with its own image.",
     "catalog": "List the classes that you can use, or show one's datasheet.",
@@ -11,6 +12,7 @@ SUMMARIES = {
     "demo": "Run the demo application in a sandbox on this machine.",
     "doctor": "Say what the cluster lacks, and how to fix it.",
     "graph": "Draw an Application's wiring, as Mermaid or SVG.",
+    "handover": "Move adopted VirtualMachines into their Application, or back.",
     "history": "List an Application's revisions.",
     "image": "Build appliance images from Debian packages, and publish them.",
     "import": "Turn OVF, OVA, AppLogic ADL or SDF files into manifests.",

@@ -6,13 +6,11 @@ from pathlib import Path
 
 import click
 
-from gridwire.cli.offline import compile_all, offline_settings
+from gridwire.cli.offline import checked_manifests
 from gridwire.errors import GridwireError
 from gridwire.importers.drafts import DEFAULT_REGISTRY, Draft
 from gridwire.importers.formats import imported
 from gridwire.importers.ovf.envelope import Choices
-from gridwire.model.faults import Invalid
-from gridwire.model.files import parse_manifests
 from gridwire.model.yaml_text import dump_documents
 
 _HELP = f"""{__doc__}
@@ -77,7 +75,7 @@ def command(
 ) -> None:
     draft = Draft(registry)
     with imported(files, draft, Choices(name, configuration, networks)) as disks:
-        manifests = _checked(draft, files[0])
+        manifests = checked_manifests(draft.objects, files[0])
         if upload and disks is None:
             raise GridwireError(f"{files[0]}: --upload applies only to OVF and OVA, which have disks")
         if upload and disks:
@@ -92,13 +90,3 @@ def command(
     click.echo(manifests.encode(), nl=False)
     for note in draft.notes.listed():
         click.echo(note, err=True)
-
-
-def _checked(draft: Draft, file: Path) -> str:
-    """The manifests, once they have passed what `gridwire validate` does."""
-    manifests = dump_documents(draft.objects, compact=True)
-    try:
-        compile_all(parse_manifests(manifests, "the result"), offline_settings("vxlan", ()))
-    except Invalid as invalid:
-        raise GridwireError(f"{file}: describes something that Gridwire cannot run:\n{invalid}") from None
-    return manifests

@@ -17,6 +17,7 @@ _IDE, _SCSI, _OTHER_CONTROLLER = "5", "6", "20"
 _DISKS, _CDROMS = ("17", "31"), ("15", "16")
 _CAPTIONS = ("ElementName", "Caption", "Description")
 _LEAST_MEMORY = 16 * 2**20
+_MOST_SOCKETS = 64
 _NIC_MODELS = ("virtio", "e1000e", "e1000", "rtl8139")
 
 
@@ -131,9 +132,32 @@ class Hardware:
     def firmware(self) -> Object:
         named = [self._option("firmware"), *(each.get("type") for each in self._virtualbox_nodes("Firmware"))]
         is_secure = self._option("bootOptions.efiSecureBootEnabled") == "true"
-        if not any(each.lower().startswith("efi") for each in named):
-            return {}
-        return compact({"firmware": "efi", "secureBoot": is_secure or None})
+        is_efi = any(each.lower().startswith("efi") for each in named)
+        firmware = {"firmware": "efi", "secureBoot": is_secure or None} if is_efi else {}
+        return compact(firmware | {"tpm": self._has_tpm() or None, "hyperv": self._is_windows() or None})
+
+    def _has_tpm(self) -> bool:
+        modules = [item for item in self._items.values() if "vmware.vtpm" in item.subtypes()]
+        for item in modules:
+            self._unused.discard(item)
+            for node in item.nodes:
+                node.dismiss()
+        boxed = self._virtualbox_nodes("TrustedPlatformModule")
+        if found := bool(modules) or any(each.get("type").lower() not in ("", "none") for each in boxed):
+            self._notes.add(self._section.line, "its TPM starts blank; have BitLocker's recovery key at hand")
+        return found
+
+    def _is_windows(self) -> bool:
+        sections = self._system.all("OperatingSystemSection")
+        named = [*(each.get("osType") for each in sections), *(each.text("OSType") for each in sections)]
+        return any(each.lower().startswith("win") for each in named)
+
+    def sockets(self) -> int | None:
+        for item in self._take(_CPU):
+            vcpus, cores = item.position("VirtualQuantity"), item.position("CoresPerSocket")
+            if cores and vcpus > cores and not vcpus % cores and vcpus // cores <= _MOST_SOCKETS:
+                return vcpus // cores
+        return None
 
     def uuid(self) -> str:
         holders = [*self._virtualbox_nodes(), self._virtualbox] if self._virtualbox else []

@@ -144,6 +144,7 @@ class _Converter:
         management = nics.pop(0) if nics and self._target(nics[0].network) == POD_NETWORK else None
         terminals = {f"nic{number}": nic for number, nic in enumerate(nics, 2 if management else 1)}
         machine = hardware.firmware() | {
+            "sockets": hardware.sockets(),
             "diskBus": bus,
             "diskOrder": list(volumes) if len(volumes) > 1 else None,
             "nicModel": model,

@@ -20,6 +20,7 @@ from gridwire.model.faults import suggestion
 from gridwire.model.kinds import Kind, Object
 from gridwire.model.ledger import Ledger
 from gridwire.model.objects import annotation, is_terminating
+from gridwire.planner import device_states
 from gridwire.planner.inventory import claims_used, is_halted
 from gridwire.planner.observe import volume_of
 
@@ -61,7 +62,14 @@ class Purge:
 async def claim_users(kube: Client, namespace: str) -> dict[tuple[str, str], list[User]]:
     """Whatever uses each claim, Gridwire's or not, by namespace and name."""
     of_kinds = (kinds.VM, kinds.VMI, kinds.POD, kinds.DATA_VOLUME)
-    vms, vmis, pods, clones = await asyncio.gather(*(kube.list(kind, namespace) for kind in of_kinds))
+    vms, vmis, pods, clones, states = await asyncio.gather(
+        *(kube.list(kind, namespace) for kind in of_kinds),
+        kube.list(kinds.CLAIM, namespace, labels=labels.STATE_OF_VM),
+    )
+    state_of = {
+        (each["namespace"], each["labels"][labels.STATE_OF_VM]): each["name"]
+        for each in (claim["metadata"] for claim in states)
+    }
     users: dict[tuple[str, str], list[User]] = defaultdict(list)
     for obj in (*vms, *vmis, *filter(_is_other_live_pod, pods)):
         metadata, spec = obj["metadata"], obj["spec"]
@@ -74,6 +82,10 @@ async def claim_users(kube: Client, namespace: str) -> dict[tuple[str, str], lis
         )
         for claim, writes in claims_used(obj):
             users[metadata["namespace"], claim].append(User(name, writes, is_active))
+        if obj["kind"] != kinds.POD.name and (
+            state := state_of.get((metadata["namespace"], metadata["name"]))
+        ):
+            users[metadata["namespace"], state].append(User(name, True, is_active))
     for clone in clones:
         source = clone["spec"].get("source", {}).get("pvc")
         if source and clone.get("status", {}).get("phase") != "Succeeded":
@@ -120,11 +132,23 @@ async def list_volumes(kube: Client, namespace: str, application: str | None = N
     for ledger in ledgers:
         where, maker = ledger["metadata"]["namespace"], maker_of(ledger)
         names = {each["claim"]: each["name"] for each in _flagged(applications.get((where, maker)))}
-        for claim in records.read_ledger(ledger).initialised:
+        present = _state_keys([each for each in volumes if each.state != "Deleting"], Names(where, maker))
+        for claim in (each for each in records.read_ledger(ledger).initialised if each not in present):
             # It may only have lost its label.
             if (where, claim) not in parts and not await kube.find(kinds.CLAIM, where, claim):
                 volumes.append(Volume(where, maker, names.get(claim, claim), claim, "Missing"))
     return sorted(volumes, key=lambda each: (each.namespace, each.application, each.name, each.claim))
+
+
+def _state_keys(volumes: Sequence[Volume], names: Names) -> set[str]:
+    ours = (
+        each for each in volumes if (each.namespace, each.application) == (names.namespace, names.application)
+    )
+    return {
+        device_states.ledger_key(each.name, names)
+        for each in ours
+        if device_states.is_state(each.name) and each.uids
+    }
 
 
 async def _ledgers(kube: Client, namespace: str, selector: str) -> list[Object]:
@@ -260,7 +284,13 @@ async def purge(kube: Client, agreed: Purge, progress: Progress = silently) -> N
     for each in doomed:
         await until_gone(kube, *each, _DELETE_SECONDS, progress)
     # Last, so that no claim that still has data may be formatted.
-    await mark_initialised(kube, namespace, application, {each.claim for each in agreed.volumes}, False)
+    await mark_initialised(
+        kube,
+        namespace,
+        application,
+        {each.claim for each in agreed.volumes} | _state_keys(agreed.volumes, Names(namespace, application)),
+        False,
+    )
     for record in agreed.records:
         metadata = record["metadata"]
         await _delete(kube, kinds.BY_NAME[record["kind"]], namespace, metadata["name"], metadata["uid"])

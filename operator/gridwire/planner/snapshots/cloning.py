@@ -34,12 +34,17 @@ def clone_spec(
         if expose.get("type", "ClusterIP") != "ClusterIP" or expose.keys() - {"type", *_PRIVATE_EXPOSURE}:
             notes.append(f'"{name}" is exposed only inside the cluster, under a name of its own')
         spec["expose"][name] = {key: value for key, value in expose.items() if key in _PRIVATE_EXPOSURE}
+        for port in expose.get("ports", ()):
+            port.pop("nodePort", None)
     for name, network in spec.get("networks", {}).items():
         if attachment := network.pop("attachment", None):
             notes.append(f'network "{name}" is private, and not on {attachment}')
     for name, member in spec["members"].items():
         if member.pop("identity", None):
             notes.append(f'"{name}" gets a UUID and MACs of its own')
+        member.pop("adopts", None)
+        if not is_connected and member.pop("podNetwork", None) == "Open":
+            notes.append(f'"{name}" is closed to the pod network')
     if not is_connected:
         notes += _disconnect(spec, original)
     return spec, notes

@@ -33,6 +33,10 @@ class NoDisks:
     def path(self, volume: str) -> Path:
         return self._directory / f"{volume}.qcow2"
 
+    def directory(self, volume: str) -> Path:
+        """For a claim that holds files and no disk."""
+        return self._directory / f"{volume}.files"
+
     async def blank(self, volume: str, size: int, zeroed: bool = True) -> None:
         self.path(volume).touch()
 
@@ -62,6 +66,7 @@ class NoDisks:
 
     def remove(self, volume: str) -> None:
         self.path(volume).unlink(missing_ok=True)
+        shutil.rmtree(self.directory(volume), ignore_errors=True)
 
     def remove_all(self, prefix: str) -> None:
         for file in self._directory.glob(f"{prefix}.*"):

@@ -4,7 +4,7 @@ import dataclasses
 
 from gridwire.kube.errors import ApiError
 from gridwire.model.kinds import ATTACHMENT, CLAIM, DATA_VOLUME, VMI, Object
-from gridwire.sandbox.agent import claims, objects
+from gridwire.sandbox.agent import claims, device_state, objects
 from gridwire.sandbox.agent.kubelet import Kubelet, LauncherPod
 from gridwire.sandbox.agent.launcher import FINAL, Launcher, references
 from gridwire.sandbox.agent.objects import OVN, dig
@@ -152,8 +152,12 @@ class Instances:
             unfilled = dig(volume, "status.phase") not in ("Succeeded", "WaitForFirstConsumer")
             if not claim or (volume and unfilled and objects.owned_by(claim, volume)):
                 raise _Waiting("Pending", objects.condition(vmi, "Provisioning", True))
+        state = await device_state.provide(self._store, vmi) if device_state.is_needed(vmi) else None
+        attached |= {state["metadata"]["name"]: state} if state else {}
         if not (pod := instance.pod):
             pod = instance.pod = self._kubelet.new(vmi)
+            if state:
+                pod.placement.claims[state["metadata"]["name"]] = True
             instance.pods.append(pod)
         self._store.queue.depend(pod)
         if fault := _pod_fault(spec) or await self._creation_fault(pod):
@@ -247,6 +251,8 @@ def _migratable(vmi: Object, attached: dict[str, Object | None], blocker: str) -
                 f"cannot migrate VMI: PVC {name} is not shared, live migration requires that all PVCs "
                 "must be shared (using ReadWriteMany access mode)",
             )
+    if device_state.is_needed(vmi):
+        return refusal("Disks", "the sandbox cannot migrate a TPM or persistent EFI variables")
     return refusal("VirtIOFS", blocker) if blocker else objects.condition(vmi, "LiveMigratable", True)
 
 

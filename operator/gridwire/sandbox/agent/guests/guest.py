@@ -13,7 +13,7 @@ from typing import Any
 
 from gridwire.errors import GridwireError
 from gridwire.model.kinds import Object
-from gridwire.sandbox.agent import objects, relay
+from gridwire.sandbox.agent import claims, device_state, objects, relay
 from gridwire.sandbox.agent.disks import Disks
 from gridwire.sandbox.agent.guests import monitor, probes, qemu
 from gridwire.sandbox.agent.guests.bindings import Bindings, Nic
@@ -108,6 +108,8 @@ class Guest(Launcher):
         self._media.update_shares()
         for share in self._media.shares.values():
             await self._share(share)
+        if device_state.is_needed(self.vmi):
+            await self._attach_state()
         ours, theirs = socket.socketpair()
         self._cleanup.callback(ours.close)
         with theirs:
@@ -179,15 +181,37 @@ class Guest(Launcher):
         async for ready in probes.verdicts(probe, pod.node, pod.ip, lambda: self.agent_connected):
             self.set_ready(ready)
 
+    async def _attach_state(self) -> None:
+        if not (claim := device_state.find(self.store, self.vmi)):
+            raise GridwireError("the claim with its TPM has gone")
+        state, domain = self._disks.directory(claims.disk_name(claim)), self.vmi["spec"]["domain"]
+        state.mkdir(exist_ok=True)
+        (self._directory / qemu.STATE).symlink_to(state)
+        if (efi := dig(domain, "firmware.bootloader.efi")) and efi.get("persistent"):
+            variables = qemu.efi_images(efi)[1]
+            if not (state / variables.name).exists():
+                shutil.copyfile(variables, state / variables.name)
+        if "tpm" in domain["devices"]:
+            if not shutil.which("swtpm"):
+                raise GridwireError("a TPM needs the package swtpm")
+            with self._listener(qemu.TPM_SOCKET) as listener:
+                control = f"type=unixio,fd={listener.fileno()}"
+                line = ["swtpm", "socket", "--tpm2", "--tpmstate", f"dir={qemu.STATE}", "--ctrl", control]
+                await self._cleanup.enter_async_context(self._child(line, listener))
+
+    def _listener(self, name: str) -> socket.socket:
+        directory = os.open(self._directory, os.O_PATH)
+        self._cleanup.callback(os.close, directory)
+        listener = socket.socket(socket.AF_UNIX)
+        listener.bind(f"/proc/self/fd/{directory}/{name}")
+        listener.listen()
+        return listener
+
     async def _share(self, share: Path) -> None:
         program = next(filter(Path.exists, _VIRTIOFSD), None)
         if not program:
             raise GridwireError("virtiofs needs virtiofsd, from the package qemu-system-common or virtiofsd")
-        directory = os.open(self._directory, os.O_PATH)
-        self._cleanup.callback(os.close, directory)
-        with socket.socket(socket.AF_UNIX) as listener:
-            listener.bind(f"/proc/self/fd/{directory}/{share.name}.sock")
-            listener.listen()
+        with self._listener(f"{share.name}.sock") as listener:
             escaped = str(share).replace("\\", "\\\\").replace(",", "\\,")
             options = ["-o", f"source={escaped}", "-o", "sandbox=chroot", "-o", "cache=auto"]
             line = [str(program), f"--fd={listener.fileno()}", *options]

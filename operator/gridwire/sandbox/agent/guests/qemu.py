@@ -15,6 +15,9 @@ from gridwire.sandbox.agent.objects import MIB, dig
 
 CONSOLE_SOCKET = "console.sock"
 MIGRATION_SOCKET = "migration.sock"
+TPM_SOCKET = "tpm.sock"
+STATE = "state"
+"""A link to the directory of the claim with the TPM and the EFI variables."""
 INCOMING = ("-incoming", f"unix:{MIGRATION_SOCKET}", "-S")
 """The guest migrates in, and stays paused."""
 _OVMF = Path("/usr/share/OVMF")
@@ -53,6 +56,9 @@ def command(
     line += ["-smbios", _option("type=1", manufacturer="KubeVirt", product="None", **identity)]
     line += ["-chardev", _option("socket", id="monitor", fd=monitor), "-mon", "monitor,mode=control"]
     line += _efi(dig(firmware, "bootloader.efi"))
+    if "tpm" in devices:
+        line += ["-chardev", _option("socket", id="tpm", path=TPM_SOCKET)]
+        line += ["-tpmdev", "emulator,id=tpm,chardev=tpm", "-device", "tpm-crb,tpmdev=tpm"]
     listening = ("socket", "server=on", "wait=off")
     if devices.get("autoattachSerialConsole", True):
         line += [
@@ -126,13 +132,20 @@ def _drives(drives: list[Drive], slots: Iterator[str]) -> Iterator[str]:
         )
 
 
+def efi_images(efi: Object) -> tuple[Path, Path]:
+    """The firmware, and its variables as they are at first."""
+    suffix = ".ms" if efi.get("secureBoot", True) else ""
+    code, variables = (_OVMF / f"OVMF_{part}_4M{suffix}.fd" for part in ("CODE", "VARS"))
+    if not code.exists():
+        raise GridwireError(f"EFI needs {code}, from the package ovmf")
+    return code, variables
+
+
 def _efi(efi: Object | None) -> list[str]:
     if efi is None:
         return []
-    secure = efi.get("secureBoot", True)
-    code, variables = (_OVMF / f"OVMF_{part}_4M{'.ms' if secure else ''}.fd" for part in ("CODE", "VARS"))
-    if not code.exists():
-        raise GridwireError(f"EFI needs {code}, from the package ovmf")
+    secure, (code, variables) = efi.get("secureBoot", True), efi_images(efi)
+    kept = f"file={STATE}/{variables.name}" if efi.get("persistent") else f"snapshot=on,file={variables}"
     line = ["-drive", f"if=pflash,format=raw,readonly=on,file={code}"]
-    line += ["-drive", f"if=pflash,format=raw,snapshot=on,file={variables}"]
+    line += ["-drive", f"if=pflash,format=raw,{kept}"]
     return line + (["-global", "driver=cfi.pflash01,property=secure,value=on"] if secure else [])

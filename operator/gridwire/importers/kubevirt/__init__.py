@@ -1,0 +1,1 @@
+"""Manifests for VirtualMachines that exist already."""

@@ -1,0 +1,1 @@
+"""Taking over VirtualMachines that exist already."""
