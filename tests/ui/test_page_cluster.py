@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.cli.running import replaced, uids
+from tests.cli.running import appliance, deploy, manifest, replaced, uids
 from tests.ui import browsing
 from tests.ui.samples import SEATS, SMALL
 
@@ -130,3 +130,40 @@ def test_a_correction_is_approved_and_a_revision_is_compared_and_rolled_back(
     canvas.confirm("Roll back")
     expect(canvas.activity).to_contain_text("that of revision 1")
     assert title(namespace) == "First"
+
+
+def test_a_snapshot_is_taken_restored_undone_cloned_and_deleted(canvas, online, target, namespace):
+    def application(word):
+        member = {"class": "plain", "volumes": {"data": "orders"}, "properties": {"word": word}}
+        return manifest("Application", "app", members={"db": member}, volumes={"orders": {"size": "1Gi"}})
+
+    def word(name):
+        return namespace.wait_condition("gwapp", name)["spec"]["members"]["db"]["properties"]["word"]
+
+    deploy(namespace, appliance("plain"), application("monday"))
+    canvas.visit(online, name="app", panel="snapshots", **target)
+    canvas.button("Take a snapshot…").click()
+    canvas.dialog.get_by_label("Name").fill("first")
+    canvas.confirm("Take")
+    expect(canvas.page.get_by_role("listitem", name="first")).to_contain_text("Ready")
+    deploy(namespace, application("tuesday"))
+
+    for button, told, expected in (
+        ("Restore…", "snapshot first", "monday"),
+        ("Undo the last restore…", "before", "tuesday"),
+    ):
+        canvas.button(button).click()
+        expect(canvas.dialog.get_by_role("listitem")).to_have_text(["db.0"])
+        canvas.confirm("Restore")
+        expect(canvas.activity).to_contain_text(told)
+        assert word("app") == expected
+
+    canvas.button("Clone…").click()
+    canvas.confirm("Clone")
+    expect(canvas.activity).to_contain_text("app-copy is made")
+    assert word("app-copy") == "monday"
+    canvas.button("Delete…").click()
+    canvas.confirm("Delete")
+    namespace.wait_gone("gwsnap", "first")
+    canvas.button("Show", canvas.activity).click()
+    expect(canvas.state.get_by_role("heading", name="app-copy")).to_be_visible()

@@ -38,6 +38,12 @@ export interface Answers {
   roll_back: null;
   foresee_drain: Finding[];
   migrate: string;
+  clone: string[];
+  delete_snapshot: null;
+  plan_restore: RestorePlan;
+  restore: null;
+  snapshots: Timeline;
+  take_snapshot: Snapshot;
 }
 export interface Findings {
   faults: Fault[];
@@ -351,4 +357,28 @@ export interface Finding {
   result: "ok" | "warning" | "unknown" | "failed";
   detail: string;
   fix: string;
+}
+export interface RestorePlan {
+  title: string;
+  isNew: boolean;
+  changes: string[];
+  volumes: string[];
+  emptied: string[];
+  retained: string[];
+  instances: string[];
+  notes: string[];
+  basis: string;
+}
+export interface Timeline {
+  snapshots: Snapshot[];
+  mayUndo: boolean;
+}
+export interface Snapshot {
+  name: string;
+  uid: string;
+  phase: string;
+  time: string;
+  revision: number | null;
+  consistency: string | null;
+  message: string;
 }

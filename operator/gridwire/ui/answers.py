@@ -252,3 +252,30 @@ class Sample(Answer):
 class Samples(Answer):
     samples: list[Sample]
     count: int
+
+
+class Snapshot(Answer):
+    name: str
+    uid: str
+    phase: str
+    time: str
+    revision: int | None
+    consistency: str | None
+    message: str
+
+
+class Timeline(Answer):
+    snapshots: list[Snapshot]
+    may_undo: bool
+
+
+class RestorePlan(Answer):
+    title: str
+    is_new: bool
+    changes: list[str]
+    volumes: list[str]
+    emptied: list[str]
+    retained: list[str]
+    instances: list[str]
+    notes: list[str]
+    basis: str

@@ -25,12 +25,13 @@ from gridwire.ui.nodes import Nodes
 from gridwire.ui.requesting import Requesting
 from gridwire.ui.revisions import Revisions
 from gridwire.ui.running import Running
+from gridwire.ui.snapshots import Snapshots
 from gridwire.ui.streams import Streams
 
 PAGE = Path(__file__).parent / "static"
 MAX_REQUEST_BYTES = 2 * limits.MANIFEST_BYTES
 _LOOPBACK = "127.0.0.1"
-_ON_CLUSTERS = (Running, Revisions, Nodes)
+_ON_CLUSTERS = (Running, Revisions, Nodes, Snapshots)
 SERVICES = (Editing, Requesting, Guests, *_ON_CLUSTERS)
 """Each public coroutine of these is a call."""
 

@@ -9,6 +9,7 @@ import { Nodes } from "./Nodes";
 import { Output } from "./operations";
 import { Events, Panel, Usage } from "./panels";
 import { Revisions } from "./Revisions";
+import { Snapshots } from "./Snapshots";
 import { Console, SerialLog } from "./terminals";
 import { Watches } from "./Watches";
 
@@ -52,6 +53,12 @@ const TABS: Record<string, Tab> = {
   usage: ["Usage", (focus) => <Usage {...narrowed(focus)} />],
   nodes: ["Nodes", (focus) => <Nodes focus={focus} />],
   revisions: ["Revisions", (focus) => <Revisions focus={focus} />],
+  snapshots: [
+    "Snapshots",
+    ({ deployed, status }) => (
+      <Snapshots deployed={deployed} instances={status.instances.map(({ name }) => name)} />
+    ),
+  ],
 };
 
 export function Drawer({ focus }: { focus: Focus }) {

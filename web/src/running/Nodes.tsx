@@ -14,7 +14,12 @@ const ON_DRAIN: Record<string, [Tone, string]> = {
   Restart: ["busy", "is down while it restarts"],
   Block: ["bad", "holds it up"],
 };
-const RESULTS: Record<Finding["result"], Tone> = { ok: "good", warning: "busy", unknown: "off", failed: "bad" };
+const RESULTS: Record<Finding["result"], Tone> = {
+  ok: "good",
+  warning: "busy",
+  unknown: "off",
+  failed: "bad",
+};
 
 export function Nodes({ focus: { deployed, status, chosen } }: { focus: Focus }) {
   const [drained, setDrained] = useState("");
@@ -45,7 +50,12 @@ export function Nodes({ focus: { deployed, status, chosen } }: { focus: Focus })
       </table>
       {drained && <Drain context={deployed.context} node={drained} onClose={() => setDrained("")} />}
       {moved && (
-        <Migration deployed={deployed} instance={moved} nodes={nodesOf(status.instances)} onClose={() => setMoved(undefined)} />
+        <Migration
+          deployed={deployed}
+          instance={moved}
+          nodes={nodesOf(status.instances)}
+          onClose={() => setMoved(undefined)}
+        />
       )}
     </Panel>
   );
@@ -69,7 +79,8 @@ function Row({ instance, onMigrate }: { instance: Instance; onMigrate: () => voi
 function Migration(props: { deployed: Deployed; instance: Instance; nodes: string[]; onClose: () => void }) {
   const { deployed, instance, nodes, onClose } = props;
   const [node, setNode] = useState("");
-  const work = async () => `It runs on ${await call("migrate", { ...deployed, instance: instance.name, node })}.`;
+  const work = async () =>
+    `It runs on ${await call("migrate", { ...deployed, instance: instance.name, node })}.`;
   return (
     <Confirm title={`Migrate ${instance.name}`} verb="Migrate" {...{ deployed, work, onClose }}>
       <p>
@@ -96,7 +107,8 @@ function Drain({ context, node, onClose }: { context: string; node: string; onCl
       </header>
       <div className="plan">
         <p className="cluster">
-          This is what it would do to every application in the cluster <strong>{context}</strong>. Nothing is drained.
+          This is what it would do to every application in the cluster <strong>{context}</strong>. Nothing is
+          drained.
         </p>
         <Freshness of={asked} />
         <table>

@@ -14,6 +14,7 @@ import type { Deployed, Instance, Status } from "../types";
 import { Details } from "./Details";
 import { Drawer } from "./Drawer";
 import { byMember, groupOf, mostUrgent, toneOf, type Focus } from "./instances";
+import { Snapshots } from "./Snapshots";
 
 const MOST_DOTS = 8;
 const RECENT_MS = 1000;
@@ -91,9 +92,12 @@ function Application({ deployed }: { deployed: Deployed }) {
 
   if (status === null) {
     return (
-      <main className="empty">
+      <main className="stack">
         <Freshness of={asked} />
-        {deployed.name} is not deployed in the namespace {deployed.namespace} of {deployed.context}.
+        <p className="empty">
+          {deployed.name} is not deployed in the namespace {deployed.namespace} of {deployed.context}.
+        </p>
+        <Snapshots deployed={deployed} />
       </main>
     );
   }
