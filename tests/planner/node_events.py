@@ -10,7 +10,7 @@ EXCUSES = "holds up the drain|leaves node-|is tried again"
 
 
 def is_for_a_node(action):
-    return "evicted from" in action.reason or action.reason.startswith("its node ")
+    return "evicted from" in action.reason or action.reason.endswith(("is lost", "is drained"))
 
 
 def check_eviction(life, action, vmi):

@@ -255,6 +255,9 @@ def test_on_bridges_one_member_that_blocks_keeps_all_running():
     app = Spread({"db": member(onDrain="Block"), "web": member()}, wires="bridge")
     assert not app.drain("node-a") and app.phase == "Running"
     assert app.instance("web.0")["onDrain"] == "Block"
+    app.nodes.uncordon("node-a")
+    app.settle()
+    assert not app.new_boots() and "message" not in app.instance("web.0")
 
 
 def test_on_bridges_an_eviction_by_the_workload_updater_restarts_only_that_instance():

@@ -172,12 +172,11 @@ class _Drain:
             if marked.uid in drains.moving or not (here.keys() & evicted.keys() or ledger is None):
                 continue
             is_closed = self._is_closed(marked)
-            if not (all(vmi.is_evicted for vmi in here.values()) if is_closed is None else is_closed):
-                continue
-            dealt_with.update(here)
+            # Also on an open node, where the marks may be left over from a drain that this objection held up.
             if reason := next(filter(None, (self._objection(view, node) for view in here)), None):
                 drains.waits |= dict.fromkeys(here.keys() & evicted.keys(), reason)
-            else:
+                dealt_with.update(here)
+            elif all(vmi.is_evicted for vmi in here.values()) if is_closed is None else is_closed:
                 drains.moving.update(vmi.uid for vmi in here.values())
         going = {view: vmi for view, vmi in pinned.items() if vmi.uid in drains.moving}
         if going:
@@ -216,12 +215,11 @@ class _Drain:
         cause = f"it was evicted from {vmi.node}"
         if not obstacle and view.name not in self._was_away and self._may_have_a_target(view, vmi):
             attempt = migrations.for_a_drain(view, vmi, self._facts, may_give_up=not _blocks(view))
+            if attempt.failure and self._is_closed(vmi) is False:
+                return Reason(Cause.DRAIN_UNSAFE, vmi.node, attempt.failure)
             drains.actions += attempt.actions
             drains.deadlines += filter(None, [attempt.next_at])
             if not attempt.is_given_up:
-                if attempt.failure and self._is_closed(vmi) is False:
-                    drains.actions = [each for each in drains.actions if each not in attempt.actions]
-                    return Reason(Cause.DRAIN_UNSAFE, vmi.node, attempt.failure)
                 return Reason(Cause.MIGRATION_FAILED, vmi.node, attempt.failure) if attempt.failure else None
             cause += f", and {migrations.TRIES} migrations failed"
         if reason := self._objection(view, vmi.node) or self._turn(view, vmi) or self._balancers(view, vmi):
