@@ -4,6 +4,7 @@ import contextlib
 import socket
 import struct
 
+IP, ARP, RARP, VLAN = 0x800, 0x806, 0x8035, 0x8100
 BROADCAST = "ff:ff:ff:ff:ff:ff"
 _EVERY_PROTOCOL = 3
 

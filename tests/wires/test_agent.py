@@ -9,12 +9,11 @@ import time
 import pytest
 
 from gridwire.model.wires import VXLAN_PORT
-from tests.wires.frames import BROADCAST, ethernet, heard, tap
+from tests.wires.frames import BROADCAST, RARP, ethernet, heard, tap
 from tests.wires.shop import shop
 from tests.wires.site import Guest, site, until
 
 pytestmark = pytest.mark.long
-RARP = 0x8035
 
 
 @pytest.fixture(scope="module")

@@ -8,11 +8,10 @@ from types import SimpleNamespace
 import pytest
 
 from gridwire.model.wires import VXLAN_PORT
-from tests.wires.frames import BROADCAST, arp, ethernet, heard, tap, udp, vxlan
+from tests.wires.frames import ARP, BROADCAST, IP, RARP, VLAN, arp, ethernet, heard, tap, udp, vxlan
 from tests.wires.shop import shop
 from tests.wires.site import Guest, site, until
 
-IP, ARP, VLAN = 0x800, 0x806, 0x8100
 POD, POD_GATEWAY, SERVICE = "10.244.0.2", "10.244.0.1", "10.96.0.9"
 NODE_PORT = 30000
 
@@ -276,4 +275,7 @@ def test_every_attempt_succeeds_without_the_rules(lab):
         node.net.run("sysctl", "net.ipv4.conf.all.arp_ignore=1")
 
     for name, attempt in ATTEMPTS.items():
+        # An earlier attempt may have drawn these MACs to the wrong port.
+        for guest in (lab.server, lab.near):
+            send(guest, BROADCAST, RARP, bytes(46))
         until(lambda attempt=attempt: arrives(lab, *attempt), name)
