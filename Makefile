@@ -63,4 +63,4 @@ chaos: setup-test
 	$(BIN)/python -m tests.chaos
 
 bench: setup-test
-	for name in control_plane commands large many polling guests canvas; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in control_plane commands large many polling guests wires canvas; do $(BIN)/python -m benchmarks.$$name || exit; done
