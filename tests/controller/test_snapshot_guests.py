@@ -60,7 +60,7 @@ def test_clients_are_quiesced_first_and_resumed_last():
     assert take({})[:2] == (
         None,
         [
-            *("quiesce web", "quiesce db", "freeze db", "freeze sealed", "cut"),
+            *("quiesce web", "quiesce db", "freeze db", "freeze web", "freeze sealed", "cut"),
             *("thaw db", "thaw web", "unfreeze sealed", "resume db", "resume web"),
         ],
     )

@@ -59,9 +59,8 @@ class Guests:
     @contextlib.asynccontextmanager
     async def frozen(self) -> AsyncIterator[None]:
         """Fails unless every guest has stayed frozen to the end of the block."""
-        freezing = [each for each in self._participants if each.has_data and self._takes_part(each)]
-        # A client with no data must stay quiesced as well, and its thaw says whether it has.
-        watched = [each for each in self._participants if self._takes_part(each)]
+        # A client that only has hooks is frozen too: that sets its timer, and its thaw says that it has stayed quiesced.
+        freezing = [each for each in self._participants if self._takes_part(each)]
         began = time.monotonic()
         try:
             # The guests' timers start later than this one.
@@ -73,7 +72,7 @@ class Guests:
                 f"the volumes were not cut within the freezeTimeout of {self._freeze_seconds} s"
             ) from None
         finally:
-            faults = await asyncio.gather(*map(self._thaw, watched))
+            faults = await asyncio.gather(*map(self._thaw, freezing))
             self.frozen_seconds = time.monotonic() - began if freezing else 0
         if fault := next(filter(None, faults), None):
             raise GridwireError(fault)
