@@ -13,6 +13,7 @@ import {
   type NodeChange,
 } from "@xyflow/react";
 import { useEffect, useLayoutEffect, useMemo, type ReactNode } from "react";
+import { namesIn } from "../manifest/edits";
 import type { Scope } from "../manifest/scope";
 import { select, useStore } from "../store";
 import type { Data } from "../types";
@@ -150,6 +151,7 @@ function Drawing({ scopes, onConnect, footer }: Props) {
           <Background gap={20} />
           <Controls showInteractive={false} fitViewOptions={FITTED} orientation="horizontal" />
         </ReactFlow>
+        {!layout && namesIn(scope, "members").length > 0 && <p className="hint">Laying out…</p>}
       </FooterContext>
     </ScopeContext>
   );

@@ -16,7 +16,7 @@ export function Palette({ scope, onAdd }: { scope: Scope; onAdd: (ref: string) =
       <input
         type="search"
         aria-label="Search the catalog"
-        placeholder="Search the catalog"
+        placeholder="Search"
         onChange={(event) => setSearch(event.target.value)}
       />
       {[...new Set(matches.map(({ ref }) => catalogOf(ref)))].map((catalog) => (

@@ -33,7 +33,7 @@ export function Nodes({ focus: { deployed, status, chosen } }: { focus: Focus })
         {nodes.map((node) => (
           <tbody key={node} aria-label={node}>
             <tr>
-              <th scope="rowgroup" colSpan={3}>
+              <th scope="rowgroup" colSpan={2}>
                 Node <strong>{node}</strong>
               </th>
               <td className="actions">
@@ -67,9 +67,11 @@ function Row({ instance, onMigrate }: { instance: Instance; onMigrate: () => voi
   return (
     <tr>
       <td>{name}</td>
-      <td>{tone && <Pill tone={tone}>In a drain it {outcome}</Pill>}</td>
-      <td className="muted wide">
-        {migration ? `Migrating: ${migration}` : notMigratable && `It cannot migrate: ${notMigratable}`}
+      <td className="wide">
+        {tone && <Pill tone={tone}>In a drain it {outcome}</Pill>}
+        <p className="help">
+          {migration ? `Migrating: ${migration}` : notMigratable && `It cannot migrate: ${notMigratable}`}
+        </p>
       </td>
       <td className="actions">{migratable && !migration && <button onClick={onMigrate}>Migrate…</button>}</td>
     </tr>
