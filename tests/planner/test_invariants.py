@@ -547,6 +547,11 @@ class Life(RuleBasedStateMachine):
             or self.world.plan.status["phase"] in ("Invalid", "Waiting", "WriteRefused")
         )
 
+    @precondition(lambda self: self.is_undisturbed())
+    @rule(number=picks, pace=paces)
+    def drain_a_node_and_do_nothing_else(self, number, pace):
+        self.drain_a_node(number, None, pace, migrations_fail=False)
+
     def a_busy_node(self, number):
         self.come_to_rest()
         busy = {node_of(vmi) for vmi in self.world.running.values()}
@@ -578,7 +583,12 @@ class Life(RuleBasedStateMachine):
             assert restarted == {name for name in here if foreseen[name] in ("Roll", "Restart")}, "Quiet"
         self.nodes.migrations_fail = False
         self.nodes.uncordon(node)
+        staying = {name: self.uids().get(name) for name in left}
         self.go()
+        if was_undisturbed and not meanwhile:
+            assert staying.items() <= self.uids().items(), (
+                "Quiet: a drain has gone on after it was called off"
+            )
 
     @rule(
         number=picks, meanwhile=st.none() | st.tuples(changes), by_force=st.booleans(), returns=st.booleans()
@@ -694,7 +704,7 @@ class Life(RuleBasedStateMachine):
     def check_stop(self, action):
         """Of a guest that serves, for the sake of a change."""
         vm, vmi = (self.objects[kind].get(action.name) for kind in (kinds.VM, kinds.VMI))
-        is_restart = action.kind is kinds.VMI
+        is_restart = action.kind is kinds.VMI and action.verb == "delete"
         is_halt = action.kind is kinds.VM and action.body and action.body["spec"]["runStrategy"] == "Halted"
         if not (is_restart or is_halt) or not (vm and vmi and is_on(vm) and self.is_serving(vmi)):
             return
