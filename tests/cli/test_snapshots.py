@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from tests.cli.running import appliance, deploy, manifest, remove, replaced, uids
+from tests.cli.running import Gridwire, appliance, deploy, manifest, remove, replaced, uids
+from tests.support import sandboxes
 from tests.support.cluster import condition
 
 FAULT = "sandbox.gridwire.io/snapshots"
@@ -61,10 +62,6 @@ def parts(namespace):
         if "snapshot.gridwire.io" in str(each["metadata"].get("labels"))
     ]
     return [each["metadata"]["name"] for each in (*snapshots, *labelled, *marked)]
-
-
-def phase(namespace, name):
-    return namespace.get("gwsnap", name)["status"].get("phase")
 
 
 def test_a_restore_brings_back_data_manifest_and_passwords_and_can_be_undone(gridwire, namespace):
@@ -219,3 +216,29 @@ def test_a_failed_snapshot_leaves_nothing(storage_class, gridwire, namespace):
         )
         namespace.wait(lambda: not parts(namespace), "its parts to go")
     assert {each["phase"] for each in gridwire.json("snapshot", "list", "app")["snapshots"]} == {"Failed"}
+
+
+@pytest.mark.cluster
+def test_the_operator_runs_applications_without_any_snapshot_crd(tmp_path):
+    with sandboxes.running(tmp_path) as cluster:
+        namespace = cluster.namespace()
+        gridwire = Gridwire(namespace)
+
+        def drop(ending):
+            for name in [each["metadata"]["name"] for each in namespace.list("crd")]:
+                if name.endswith(ending):
+                    namespace.delete("crd", name)
+                    namespace.wait_gone("crd", name)
+
+        drop("snapshot.storage.k8s.io")
+        deploy(namespace, appliance("plain"), application())
+        namespace.apply(manifest("ApplicationSnapshot", "monday", application="app"))
+        assert (
+            "has no snapshots"
+            in condition(namespace.wait_condition("gwsnap", "monday", "Stalled"), "Ready")["message"]
+        )
+
+        drop("applicationsnapshots.gridwire.io")
+        cluster.operator.restart()
+        deploy(namespace, application(word="two"))
+        assert "upgrade Gridwire's chart" in gridwire.refusal("snapshot", "list")
