@@ -56,6 +56,11 @@ def test_only_guests_with_data_or_hooks_take_part():
         switching.subject(world)
 
 
+def test_a_snapshot_says_that_it_holds_no_tpm():
+    world = Edits({"a": member()}, [box(disposable=False, machine={"firmware": "efi", "tpm": True})])
+    assert "does not hold the TPM and EFI variables of: a." in switching.subject(world).notes[0]
+
+
 def test_a_declared_restore_waits_at_the_gate_and_serves_until_its_claims_are_made():
     world = Edits({"a": member(data="v"), "b": member(data="w")}, volumes=TWO, updatePolicy="Manual")
     before = data_claims(world)

@@ -61,7 +61,7 @@ async def command(
         notes = await cloning.clone(kube, original, source, names, connected, seconds, progress)
     click.echo(f"{new}: cloned from {application} as of {source.status.time}")
     click.echo(printable(f"consistency: {source.status.consistency} ({source.status.consistency_cause})"))
-    for note in notes:
+    for note in (*source.status.notes, *notes):
         click.echo(f"note: {printable(note)}")
     if wait:
         await until_serving(kube, names, seconds, progress)

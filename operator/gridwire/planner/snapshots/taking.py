@@ -150,7 +150,7 @@ def subject_of(
         participants=[each for each in parts.values() if isinstance(each, Participant)],
         others={name: each for name, each in parts.items() if isinstance(each, State)},
         written={each.name: _written(each, facts, names) for each in topology.instances},
-        notes=list(_notes(ledger, empty)),
+        notes=list(_notes(topology, ledger, empty)),
     )
 
 
@@ -168,7 +168,12 @@ def _describe(name: str, volume: Volume, claim: Object, has_data: bool) -> Snaps
     )
 
 
-def _notes(ledger: Ledger, empty: Sequence[str]) -> Iterator[str]:
+def _notes(topology: Topology, ledger: Ledger, empty: Sequence[str]) -> Iterator[str]:
+    if with_state := [each.path for each in topology.groups if each.spec.machine.keeps_state]:
+        yield (
+            f"it does not hold the TPM and EFI variables of: {some(with_state, 10)}. "
+            "A restore leaves them as they are, and a clone gets blank ones"
+        )
     if empty:
         yield f"these volumes had no content yet: {some(empty, 10)}"
     if ledger.rollout and ledger.rollout.behind:
