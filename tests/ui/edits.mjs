@@ -6,7 +6,7 @@ import { group } from "../../web/src/manifest/grouping";
 import { recorded, travelled } from "../../web/src/manifest/history";
 import { carry, mergeTexts } from "../../web/src/manifest/hunks";
 import { readManifest } from "../../web/src/manifest/manifest";
-import { scopesOf } from "../../web/src/manifest/scope";
+import { NO_ANALYSIS, scopesOf } from "../../web/src/manifest/scope";
 
 const EDITS = {
   ...{ connect, removeAll, renameEntry, renameMember, group },
@@ -18,7 +18,7 @@ const EDITS = {
 
 function edit(text, name, args, analysis, root) {
   const manifest = readManifest(text);
-  const [scope] = scopesOf(manifest, analysis, { namespace: "default" }, root, []);
+  const [scope] = scopesOf(manifest, { ...NO_ANALYSIS, ...analysis }, { namespace: "default" }, root, []);
   return editManifest(manifest, scope.resource, (draft) => EDITS[name](draft, scope, ...args)).text;
 }
 

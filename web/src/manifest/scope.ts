@@ -51,7 +51,7 @@ export function scopesOf(
       (fault.scope === given.id && !given.prefix) ||
       (fault.user === idOf(first, target) &&
         (!rootMemberOf(fault, first.spec) || fault.about.startsWith(given.prefix)));
-    const faults = (analysis.faults ?? []).filter(holds);
+    const faults = analysis.faults.filter(holds);
     // A path that is not one from the outermost resource says nothing of who has the fault.
     return {
       ...given,
