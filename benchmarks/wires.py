@@ -132,6 +132,7 @@ def fill(made):
             node.net.ip(*for_ip)
     for node in made.nodes:
         while node.net.run("bridge", "fdb").count("00:00:00:00:00:00") < WIRES:
+            node.said("ready")  # It fails if the agent has ended.
             time.sleep(5)
 
 

@@ -164,3 +164,15 @@ def test_more_changes_than_the_kernel_can_tell_of_are_all_seen(node):
 def test_a_listing_that_the_kernel_interrupts_is_made_again():
     command = ["unshare", "--user", "--map-root-user", "--net", sys.executable, "-c", INTERRUPTED]
     assert subprocess.check_output(command, text=True) == "{1}\n"
+
+
+def test_the_rules_take_the_ports_of_thousands_of_wires(node):
+    script = """
+import asyncio, ipaddress
+from gridwire.node import rules, tunnels
+loaded = rules.Rules(tunnels.Endpoint(ipaddress.ip_address("192.0.2.1"), 8479), 20)
+asyncio.run(loaded.fill({"ports": {f'"veth{number}"' for number in range(10_000)}}))
+"""
+    node.run(sys.executable, "-c", script)
+
+    assert node.run("nft", "list", "set", "bridge", "gridwire_wires", "ports").count("veth") == 10_000

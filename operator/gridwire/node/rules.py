@@ -1,7 +1,9 @@
 """Keeps the nftables ruleset loaded, and its sets filled."""
 
 import asyncio
+import errno
 import json
+import os
 import string
 from collections.abc import Iterator, Mapping, Set
 from importlib import resources
@@ -15,6 +17,7 @@ Elements = Mapping[str, Set[str]]
 """By the name of the set, in nft's syntax."""
 
 _TABLE = "gridwire_wires"
+_ELEMENTS_PER_COMMAND = 1000
 _FAMILIES = ("inet", "arp", "bridge")
 _HOLDERS = {"strangers": ("inet", "arp"), "ports": ("inet", "bridge"), "nodes": ("inet",)}
 _RETIRE_FIRST_RELEASE = "".join(
@@ -52,24 +55,35 @@ class Rules:
     async def fill(self, wanted: Elements) -> None:
         """Each change is one transaction, so no frame meets half of it."""
         loaded, self._loaded = self._loaded, None
-        if loaded is not None and (changes := "".join(_changes(loaded, wanted))):
+        if loaded is not None and (changes := list(_changes(loaded, wanted))):
             try:
-                await _nft("--file", "-", script=changes)
+                await _load(changes)
             except Refused:
                 loaded = None  # Someone has flushed the tables.
         if loaded is None:
-            await _nft(
-                "--file", "-", script=_RETIRE_FIRST_RELEASE + self._text + "".join(_changes({}, wanted))
-            )
+            await _load([_RETIRE_FIRST_RELEASE + self._text, *_changes({}, wanted)])
         self._loaded = wanted
+
+
+async def _load(commands: list[str]) -> None:
+    """In a user namespace nft cannot enlarge its buffer, so there thousands of elements take several transactions."""
+    try:
+        await _nft("--file", "-", script="".join(commands))
+    except Refused as refusal:
+        if len(commands) == 1 or os.strerror(errno.EMSGSIZE) not in str(refusal):
+            raise
+        await _load(commands[: len(commands) // 2])
+        await _load(commands[len(commands) // 2 :])
 
 
 def _changes(before: Elements, after: Elements) -> Iterator[str]:
     for verb, these, but in (("delete", before, after), ("add", after, before)):
         for name, elements in these.items():
-            if changed := ", ".join(elements - but.get(name, set())):
+            changed = list(elements - but.get(name, set()))
+            for first in range(0, len(changed), _ELEMENTS_PER_COMMAND):
+                some = ", ".join(changed[first : first + _ELEMENTS_PER_COMMAND])
                 for family in _HOLDERS.get(name, ("bridge",)):
-                    yield f"{verb} element {family} {_TABLE} {name} {{ {changed} }}\n"
+                    yield f"{verb} element {family} {_TABLE} {name} {{ {some} }}\n"
 
 
 async def probes() -> list[tuple[str, int]]:
