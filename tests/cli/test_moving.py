@@ -32,14 +32,14 @@ def test_a_volume_moves_with_its_data_to_where_the_manifest_says_and_back(gridwi
     assert uids(namespace, "vmi") == before
 
     status = deploy(namespace, application(storageClass="sandbox-block"))["status"]
-    assert "gridwire volume move" in str(status["notes"])
+    assert "keeps its storage class" in str(status["notes"])
     gridwire("volume", "move", "app", "orders", "--yes", "--wait")
     (new,) = orders(gridwire).keys() - {"app-orders"}
     assert orders(gridwire) == {"app-orders": "Retained", new: "InUse"}
     assert replaced(before, uids(namespace, "vmi")) == {"db.0"}
     assert namespace.get("pvc", new)["spec"]["accessModes"] == ["ReadWriteMany"]
     assert disk_file(namespace, new).read_text() == "rows"
-    assert "notes" not in namespace.wait_condition("gwapp", "app")["status"]
+    assert "keeps its storage class" not in str(namespace.wait_condition("gwapp", "app")["status"])
 
     gridwire("volume", "use", "app", "orders", "app-orders", "--yes", "--wait")
     assert orders(gridwire) == {"app-orders": "InUse", new: "Retained"}
