@@ -175,3 +175,8 @@ def test_a_field_of_a_later_kubevirt_is_listed_without_its_value(section, name, 
     notes = "\n".join(adopted({f"{section}new{name}": value})[2])
     assert f"not carried over: spec.template.spec.{section}new{name}" in notes
     assert "secret-value" not in notes
+
+
+def test_one_that_held_up_a_drain_still_does():
+    _, objects, _ = adopted({"evictionStrategy": "LiveMigrate"})
+    assert [each["spec"]["minAvailable"] for each in objects if each["kind"] == "PodDisruptionBudget"] == [1]

@@ -87,6 +87,9 @@ class Adoption:
         )
         resources = _resources(spec, note)
         pod_labels = _allowed(template, "labels", "spec.template.metadata", note)
+        eviction, strategy = spec.take("evictionStrategy"), vm["spec"].get("runStrategy")
+        if strategy not in (None, "Always", "Halted"):
+            note(f"not carried over: runStrategy {strategy}. A guest that powers itself off is started again")
         member = {
             "class": name,
             "adopts": vm_name,
@@ -95,7 +98,8 @@ class Adoption:
             "volumes": {volume: self._volume(claim) for volume, claim in disks.claims.items()},
             "identity": compact(identity),
             "podNetwork": "Open" if nics.has_pod_network else None,
-            "migratable": False if spec.take("evictionStrategy") == "None" else None,
+            "migratable": False if eviction == "None" else None,
+            "onDrain": "Block" if eviction in ("LiveMigrate", "External") else None,
             "nodeSelector": spec.take("nodeSelector"),
             "labels": _allowed(vm, "labels", "metadata", note),
             "annotations": _allowed(vm, "annotations", "metadata", note),

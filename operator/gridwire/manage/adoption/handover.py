@@ -15,6 +15,7 @@ from gridwire.kube.errors import NotFound
 from gridwire.manage.adoption.candidates import check_free, deployer_warning
 from gridwire.manage.applications.reading import is_observed, read_application, read_topology
 from gridwire.manage.waiting import Progress, until_clear, until_gone
+from gridwire.manifests import records
 from gridwire.model import kinds, labels
 from gridwire.model.faults import suggestion
 from gridwire.model.kinds import Object
@@ -81,6 +82,10 @@ async def prepare(
             raise GridwireError(f"Nothing was changed: {instance.name} is not ready to take over: {cause}")
         left = {claim for claim, _ in claims_used(vm)} - {disk.claim.name for disk in instance.disks}
         notes = [f"{instance.name} does not use its claim {claim}, which stays" for claim in sorted(left)]
+        if instance.group.member.standby and await kube.find(kinds.VMI, namespace, vm_name):
+            raise GridwireError(
+                f"Nothing was changed: {vm_name} runs, and {instance.name} would stay off. Remove its `standby`"
+            )
         notes += filter(None, [deployer_warning(vm)])
         found.append(Handover(vm, instance.name, bool(await kube.find(kinds.VMI, namespace, vm_name)), notes))
     return found
@@ -177,8 +182,16 @@ async def prepare_undo(kube: Client, namespace: str, name: str, only: Sequence[s
     if not saved:
         raise GridwireError(f"nothing was handed over to {name} in the namespace {namespace}")
     wanted = {each: saved[each] for each in only or saved}
+    ledger = await kube.find(kinds.CONFIG_MAP, namespace, Names(namespace, name).ledger)
+    replacements = records.read_ledger(ledger).allocations.replacements if ledger else {}
+    moved = {key.rpartition("@")[2]: claim for key, claim in replacements.items()}
     for vm in map(_saved_vm, wanted.values()):
         for claim, _ in claims_used(vm):
+            if claim in moved:
+                raise GridwireError(
+                    f"Nothing was changed: the data of {claim} is on the claim {moved[claim]} now. "
+                    "To give up what was written since, go back with `gridwire volume use` first"
+                )
             # Its dataVolumeTemplates would make the disk again, as on its first day.
             if not await kube.find(kinds.CLAIM, namespace, claim):
                 raise GridwireError(
