@@ -9,9 +9,11 @@ from gridwire.model import kinds
 from gridwire.model.ledger import Allocations, WireAddresses
 from gridwire.model.revision import Revision
 from gridwire.model.snapshot import SnapshotRecord
-from gridwire.planner.snapshots import drivers, restoring
+from gridwire.planner.observe import observe
+from gridwire.planner.snapshots import cloning, drivers, restoring, taking
 from gridwire.planner.snapshots.consistency import State, judge
 from tests.core.memory_cluster import disks_of
+from tests.core.samples import application, compiled
 from tests.planner import switching
 from tests.planner.support import Edits, V, box, member
 
@@ -181,3 +183,22 @@ def test_the_class_is_the_drivers_only_one_or_its_default():
     )
     with pytest.raises(drivers.NoSnapshots, match="--copy"):
         drivers.choose("app", claims, drivers.Offer(storage, [], []))
+
+
+def test_a_snapshot_before_the_handover_is_only_crash_consistent():
+    world = Edits({"b": member()})
+    world.cluster.add_claim("disk")
+    world.cluster.add_stranger("old", "disk")
+    world.settle()
+    world.edit(members={"a": member(data="v", adopts="old")}, volumes={"v": {"size": "1Gi"}})
+    instance = compiled(world.objects).instances[0]
+    facts = observe(world._observe(), world.now)
+    assert taking._part(instance, facts, {"app-v"}, False) is State.NOT_HANDED_OVER
+
+
+def test_a_clone_takes_no_label_by_which_a_service_selects_the_original():
+    members = {"a": member(podLabels={"app": "billing"})}
+    original = compiled([box(), application(members, podLabels={"team": "x"})])
+    spec, notes = cloning.clone_spec(original, [], is_connected=True)
+    assert "podLabels" not in spec | spec["members"]["a"]
+    assert notes == ["it has no podLabels, by which the original's Services could select it"]

@@ -75,7 +75,7 @@ def _rows(agreed: "Restore") -> Iterator[list[str]]:
     for change in agreed.changes:
         yield ["revert", "Manifest", change, ""]
     for each in agreed.successors:
-        is_blank = agreed.title.startswith("the snapshot") and not each.data_volume
+        is_blank = not agreed.is_undo and not each.data_volume
         yield [
             "restore",
             "Volume",

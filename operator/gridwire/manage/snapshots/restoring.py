@@ -55,6 +55,7 @@ class Restore:
     """The claims that exist, and will be retained."""
     changes: Sequence[str]
     notes: Sequence[str]
+    is_undo: bool = False
 
     @property
     def instances(self) -> list[str]:
@@ -114,7 +115,12 @@ async def prepare_undo(kube: Client, namespace: str, application: str) -> Restor
             )
     if record.is_partial and not chosen:
         raise GridwireError("the volumes of the last restore are back on their earlier claims already")
-    return await _completed(kube, draft, chosen, [])
+    return dataclasses.replace(await _completed(kube, draft, chosen, []), is_undo=True)
+
+
+def _is_cut_short(live: Object | None) -> bool:
+    """Whoever has ended the suspension by hand has given that restore up."""
+    return bool(live and live["spec"].get("suspend") and annotation(live, labels.RESTORING))
 
 
 async def _draft(
@@ -122,7 +128,7 @@ async def _draft(
 ) -> tuple[Restore, Records]:
     namespace, name, tag = names.namespace, names.application, secrets.token_hex(4)
     live = await kube.find(kinds.APPLICATION, namespace, name)
-    is_resumed = bool(annotation(live, labels.RESTORING))
+    is_resumed = _is_cut_short(live)
     if live and (is_terminating(live) or (live["spec"].get("suspend") and not (is_resumed and is_whole))):
         raise GridwireError(f"Application {name} is suspended or being deleted")
     blank: Object = {
@@ -239,15 +245,19 @@ async def restore(kube: Client, agreed: Restore, seconds: float, progress: Progr
     wanted = [each.data_volume for each in agreed.successors if each.data_volume]
     await copies.make(kube, names.namespace, wanted, seconds, progress)
     await _refuse_if_changed(kube, agreed)
-    if agreed.before:
-        await inputs.write_record(kube, names, records.before_restore_object(agreed.before, names))
-    elif not annotation(agreed.live, labels.RESTORING):
+    before = records.before_restore_object(agreed.before, names) if agreed.before else None
+    if before and not agreed.is_undo:
+        await inputs.write_record(kube, names, before)
+    elif not before and not _is_cut_short(agreed.live):
         with contextlib.suppress(NotFound):
             await kube.delete(kinds.SECRET, names.namespace, names.before_restore)
     if agreed.is_whole:
         await _restore_whole(kube, agreed)
     else:
         await moving.change_ledger(kube, names, lambda ledger: _switched(ledger, agreed))
+    if before and agreed.is_undo:
+        # Last, so that an undo which is cut short still has its goal.
+        await inputs.write_record(kube, names, before)
 
 
 async def _refuse_if_changed(kube: Client, agreed: Restore) -> None:

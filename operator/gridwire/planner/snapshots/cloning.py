@@ -20,6 +20,9 @@ def clone_spec(
     """With a line for each thing that the clone does not take."""
     spec, notes = copy.deepcopy(original.inputs.spec), []
     spec.pop("restore", None)
+    pod_labels = [each.pop("podLabels", None) for each in (spec, *spec["members"].values())]
+    if any(pod_labels):
+        notes.append("it has no podLabels, by which the original's Services could select it")
     held = {each.name: each for each in volumes}
     for name, volume in spec.get("volumes", {}).items():
         if any(each.partition("@")[0] == name for each in held):
@@ -77,6 +80,10 @@ def remaining_ties(clone: Topology, is_connected: bool) -> Iterator[str]:
     for group in clone.groups:
         if group.member.identity:
             yield f'an assembly gives "{group.path}" a fixed identity'
+        if group.member.pod_labels:
+            yield f'an assembly gives "{group.path}" podLabels, by which a Service could select it'
+        if group.member.pod_network == "Open" and not is_connected:
+            yield f'an assembly opens "{group.path}" to the pod network; --connected allows that'
         if group.has_egress and not is_connected:
             yield f'an assembly gives "{group.path}" egress; --connected allows that'
     for end, link in clone.links.items():

@@ -23,6 +23,7 @@ class State(Enum):
     OLD_KIT = "Crash", "it booted with a kit that cannot freeze; restart it once"
     SILENT = "Crash", "its kit did not answer"
     IN_TRANSIT = "Crash", "it was starting, stopping, crashed or paused"
+    NOT_HANDED_OVER = "Crash", "the VirtualMachine that it adopts may still run"
     LOST = "Crash", "its node is lost, and its guest may still run there"
 
     @property

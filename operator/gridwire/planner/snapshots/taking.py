@@ -195,6 +195,8 @@ def _part(instance: Instance, facts: Facts, claims: set[str], is_lost: bool) -> 
     if is_lost:
         return State.LOST
     vm = facts.vms.get(instance.vm_name)
+    if vm is None and vmi is None and instance.group.member.adopts:
+        return State.NOT_HANDED_OVER
     if vmi is None and (vm is None or vm.is_halted):
         return State.OFF
     if vmi is None or not vmi.is_running or vmi.is_paused:
