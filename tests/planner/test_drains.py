@@ -10,7 +10,7 @@ from tests.core.memory_cluster import copied, spec_of
 from tests.core.memory_nodes import HOST, node_of
 from tests.core.samples import HTTP_OUT, appliance, application, wire
 from tests.core.world import World
-from tests.planner.support import V, box, member
+from tests.planner.support import Edits, V, box, member
 
 RWX = ["ReadWriteMany"]
 PEERS = {"/etc/peers": {"template": "{% for peer in terminals.out.peers %}<{{ peer.name }}>{% endfor %}"}}
@@ -338,3 +338,15 @@ def test_a_standby_of_the_failover_group_takes_over_and_stays_until_it_is_stoppe
     assert json.loads(annotation(app.application, labels.POWER)) == {"spare.0": "Running"}
     app.ask(labels.POWER, json.dumps({"spare.0": "Stopped"}))
     assert app.instance("spare.0")["state"] == "Standby"
+
+
+def test_a_launcher_that_is_stuck_on_a_drained_node_is_ended():
+    app = Edits({"a": member()})
+    stuck = app.running["a.0"]
+    stuck["status"] = {"phase": "Scheduling", "activePods": {"pod": stuck["status"]["nodeName"]}}
+    app.cluster.node["spec"]["unschedulable"] = True
+    app.reconcile()
+    assert "deletionTimestamp" not in stuck["metadata"]
+    app.now += 61
+    app.reconcile()
+    assert "deletionTimestamp" in stuck["metadata"]

@@ -61,10 +61,14 @@
 - apiGroups: [subresources.kubevirt.io]
   resources: [virtualmachineinstances/freeze, virtualmachineinstances/unfreeze]
   verbs: [update]
-# Deleting one is how an instance is restarted. update takes KubeVirt's mark off it when a drain is called off.
+# For a drain that is called off. The API server checks the first name, and KubeVirt the second.
+- apiGroups: [subresources.kubevirt.io]
+  resources: [virtualmachineinstances/evacuate, virtualmachineinstances/evacuate/cancel]
+  verbs: [update]
+# Deleting one is how an instance is restarted.
 - apiGroups: [kubevirt.io]
   resources: [virtualmachineinstances]
-  verbs: [get, list, watch, update, delete]
+  verbs: [get, list, watch, delete]
 - apiGroups: [kubevirt.io]
   resources: [virtualmachineinstancemigrations]
   verbs: [get, list, watch, create, delete]

@@ -11,10 +11,10 @@ from gridwire.controller import metrics
 from gridwire.controller.cache import Cache
 from gridwire.controller.logs import log
 from gridwire.controller.queue import Key
-from gridwire.kube.client import Client
+from gridwire.kube.client import Client, path_of
 from gridwire.kube.errors import ApiError, Conflict, KubeError, NotFound
 from gridwire.model import labels
-from gridwire.model.kinds import DATA_VOLUME, EVENT, SECRET, Object
+from gridwire.model.kinds import DATA_VOLUME, EVENT, SECRET, VMI, VMI_SUBRESOURCES, Object
 from gridwire.model.objects import is_terminating, timestamp
 from gridwire.planner.actions import Action, Event, Name, in_waves
 
@@ -73,6 +73,12 @@ class Writer:
     async def _run(self, key: Key, action: Action) -> None:
         if action.body is None:
             await self._delete(key.namespace, action)
+        elif action.kind is VMI:
+            # Only a drain's mark is ever taken off one, and KubeVirt discards what others write to its status.
+            path = f"{path_of(VMI_SUBRESOURCES, key.namespace, action.name)}/evacuate/cancel"
+            await self._kube.request(
+                "PUT", path, {}, {"evacuationNodeName": action.body["status"]["nodeName"]}
+            )
         else:
             send = self._kube.create if action.verb == "create" else self._kube.replace
             written = await send(action.kind, key.namespace, action.body)

@@ -39,6 +39,8 @@ WIRE_POLICY = Kind("k8s.cni.cncf.io/v1beta1", "MultiNetworkPolicy", "multi-netwo
 INGRESS = Kind("networking.k8s.io/v1", "Ingress", "ingresses")
 HTTP_ROUTE = Kind("gateway.networking.k8s.io/v1", "HTTPRoute", "httproutes")
 """Its CRD may be absent too."""
+VM_SUBRESOURCES = Kind("subresources.kubevirt.io/v1", VM.name, VM.plural)
+VMI_SUBRESOURCES = Kind(VM_SUBRESOURCES.api_version, VMI.name, VMI.plural)
 
 EVENT = Kind("v1", "Event", "events")
 MIGRATION = Kind("kubevirt.io/v1", "VirtualMachineInstanceMigration", "virtualmachineinstancemigrations")

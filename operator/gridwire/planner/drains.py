@@ -5,7 +5,7 @@ An instance migrates if it can. Otherwise it restarts in its turn, or with all t
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gridwire.compiler.placement import balances, role_of
 from gridwire.compiler.topology import Group, Topology, ToServers
@@ -22,6 +22,7 @@ from gridwire.planner.reasons import Cause, Reason
 from gridwire.planner.surroundings import Surroundings, Unreadable
 from gridwire.planner.views import View
 
+STUCK_LAUNCHER_SECONDS = 60
 BALANCER_SECONDS = 180
 """A balancer that has not dropped a replica by then holds up the drain no longer."""
 
@@ -143,7 +144,17 @@ class _Drain:
                 # The drain was called off, and KubeVirt would keep its mark. Whoever still wants the pod asks again.
                 drains.actions.append(_unmark(evicted[view]))
                 del drains.waits[view]
+        self._end_stuck_launchers()
         return drains
+
+    def _end_stuck_launchers(self) -> None:
+        """KubeVirt refuses to evict a launcher that is not ready yet, and does not mark its instance either."""
+        for view in (view for view in self._views if view.wanted):
+            vmi = view.current_vmi
+            if vmi and vmi.launcher_node and not vmi.node and vmi.booted.leaves_drains_to_us:
+                self._drains.deadlines.append(due := vmi.created + STUCK_LAUNCHER_SECONDS)
+                if self._facts.now >= due and self._is_closed(replace(vmi, node=vmi.launcher_node)):
+                    self._drains.restarts[view] = f"it has not started, and {vmi.launcher_node} is drained"
 
     def _keep_away(self, evicted: Set[View]) -> None:
         for replicas in self._roles.values():

@@ -103,6 +103,8 @@ class Vmi:
     is_wired: bool
     address: str
     node: str
+    launcher_node: str
+    """Where its pod is, which KubeVirt says before it gives the instance a node."""
     not_migratable: str | None
     """KubeVirt's reason, empty if it can migrate, and None until KubeVirt has said."""
     is_evicted: bool

@@ -156,6 +156,7 @@ def _vmi(vmi: Object, observed: Observed) -> Vmi:
         not_migratable={"True": "", "False": migratable.get("message") or migratable.get("reason")}.get(
             migratable.get("status", "")
         ),
+        launcher_node=next(iter(status.get("activePods", {}).values()), ""),
         is_evicted=booted.leaves_drains_to_us and bool(node) and status.get("evacuationNodeName") == node,
         migrating_to=migration.get("targetNode", "") if is_migrating else "",
         is_outdated="kubevirt.io/outdatedLauncherImage" in metadata.get("labels", ()),

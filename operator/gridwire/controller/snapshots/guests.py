@@ -13,11 +13,9 @@ from gridwire.guest.protocol import OperationResult
 from gridwire.kube.client import Client, path_of
 from gridwire.kube.errors import KubeError
 from gridwire.model import kinds
-from gridwire.model.kinds import Kind
 from gridwire.planner.snapshots.consistency import State
 from gridwire.planner.snapshots.taking import Participant
 
-_SUBRESOURCES = Kind("subresources.kubevirt.io/v1", kinds.VMI.name, kinds.VMI.plural)
 STEP_SECONDS = 30
 """What a guest gets for a step beside its hooks, above all to write out its caches."""
 
@@ -162,7 +160,9 @@ class Guests:
         )
 
     async def _ask_agent(self, guest: Participant, verb: str, body: dict[str, str]) -> None:
-        await self._kube.request("PUT", path_of(_SUBRESOURCES, self._namespace, guest.vm, verb), {}, body)
+        await self._kube.request(
+            "PUT", path_of(kinds.VMI_SUBRESOURCES, self._namespace, guest.vm, verb), {}, body
+        )
 
 
 def _by_level(guests: Iterable[Participant]) -> list[list[Participant]]:

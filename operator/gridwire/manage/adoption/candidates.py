@@ -11,9 +11,7 @@ from gridwire.kube.client import Client, path_of
 from gridwire.manage.applications.reading import maker_of, managed_by
 from gridwire.model import kinds
 from gridwire.model.faults import suggestion
-from gridwire.model.kinds import Kind, Object
-
-_SUBRESOURCES = Kind("subresources.kubevirt.io/v1", kinds.VM.name, kinds.VM.plural)
+from gridwire.model.kinds import Object
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +39,9 @@ async def _candidate(kube: Client, namespace: str, name: str) -> Candidate:
         notes.append(
             f"the values of its {' and its '.join(named)} are written out, and follow them no longer"
         )
-        vm = orjson.loads(await kube.request("GET", path_of(_SUBRESOURCES, namespace, name, "expand-spec")))
+        vm = orjson.loads(
+            await kube.request("GET", path_of(kinds.VM_SUBRESOURCES, namespace, name, "expand-spec"))
+        )
     assert vm
     return Candidate(vm, await kube.find(kinds.VMI, namespace, name), notes)
 

@@ -19,7 +19,7 @@ from gridwire.kube.errors import ApiError, Forbidden, NotFound, Unauthorized
 from gridwire.manage.applications import targets
 from gridwire.manage.applications.reading import read_application, read_own
 from gridwire.model import kinds, labels
-from gridwire.model.kinds import Kind, Object
+from gridwire.model.kinds import Object
 from gridwire.model.objects import annotation
 from gridwire.model.report import MAX_REPORT_BYTES, GuestReport
 from gridwire.planner.inventory import references
@@ -28,7 +28,6 @@ Socket = aiohttp.ClientWebSocketResponse
 Answer = TypeVar("Answer", bound=BaseModel)
 
 CHUNK_BYTES = 65_536
-_SUBRESOURCES = Kind("subresources.kubevirt.io/v1", kinds.VMI.name, kinds.VMI.plural)
 _PROTOCOL = "plain.kubevirt.io"
 _LOG_CONTAINER = "guest-console-log"
 _ANSWER_SECONDS = 30
@@ -86,12 +85,14 @@ def tunnel(kube: Client, vmi: Object, port: int) -> AbstractAsyncContextManager[
 
 @contextlib.asynccontextmanager
 async def _subresource(kube: Client, vmi: Object, suffix: str, what: str) -> AsyncIterator[Socket]:
-    path = f"{path_of(_SUBRESOURCES, vmi['metadata']['namespace'], vmi['metadata']['name'])}/{suffix}"
+    path = (
+        f"{path_of(kinds.VMI_SUBRESOURCES, vmi['metadata']['namespace'], vmi['metadata']['name'])}/{suffix}"
+    )
     async with contextlib.AsyncExitStack() as stack:
         try:
             socket = await stack.enter_async_context(kube.websocket(path, _PROTOCOL))
         except (Forbidden, Unauthorized) as error:
-            right = f"{_SUBRESOURCES.plural}/{suffix.partition('/')[0]}"
+            right = f"{kinds.VMI_SUBRESOURCES.plural}/{suffix.partition('/')[0]}"
             raise GridwireError(f"you need the right to get {right} in subresources.kubevirt.io") from error
         except ApiError as error:
             instance = annotation(vmi, labels.INSTANCE)

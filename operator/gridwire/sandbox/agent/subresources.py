@@ -22,6 +22,7 @@ _GROUP = "subresources.kubevirt.io"
 _ROOT = f"/apis/{_GROUP}/v1"
 _SERVED = (
     "virtualmachineinstances/console",
+    "virtualmachineinstances/evacuate/cancel",
     "virtualmachineinstances/freeze",
     "virtualmachineinstances/portforward",
     "virtualmachineinstances/unfreeze",
@@ -89,6 +90,7 @@ class Subresources:
             ("PUT", f"{vm}/{{verb:start|restart}}", self._start),
             ("PUT", f"{vm}/migrate", self._migrate),
             ("PUT", f"{vmi}/{{verb:freeze|unfreeze}}", self._freeze),
+            ("PUT", f"{vmi}/evacuate/cancel", self._cancel_evacuation),
             ("GET", f"{vmi}/console", self._console),
             ("GET", "/containerLogs/{namespace}/{pod}/{container}", self._log),
         ]
@@ -120,6 +122,13 @@ class Subresources:
             )
         await self._machines.restart(vm, vmi)
         return web.Response(status=202)
+
+    async def _cancel_evacuation(self, request: web.Request) -> web.Response:
+        vmi, options = self._find(VMI, request), await request.json()
+        if objects.dig(vmi, "status.evacuationNodeName") not in (None, options.get("evacuationNodeName")):
+            raise _Refusal(500, "InternalError", "Internal error occurred: it is evacuated from another node")
+        await self._store.kube.patch(VMI, *objects.address(vmi), {"status": {"evacuationNodeName": None}})
+        return web.Response()
 
     async def _migrate(self, request: web.Request) -> web.Response:
         self._find(VM, request)
