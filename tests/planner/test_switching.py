@@ -84,3 +84,17 @@ def test_the_old_claim_can_be_mounted_beside_the_new_one():
     assert (data_claim(world), data_claim(world, "b.0")) == (new, "app-v")
     world.edit(volumes=V | {"w": {"existingClaim": new}})
     assert world.phase == "Invalid" and "is the same claim" in world.message
+
+
+def test_without_its_ledger_a_moved_volume_does_not_go_back_in_silence():
+    world = Edits({"a": member(data="v")}, volumes=V)
+    new = copy_of(world, "v")
+    switch(world, {"v": new})
+    world.settle()
+    world.new_boots()
+    world.delete()
+    del world.children[kinds.CONFIG_MAP]["app-ledger"]
+    world.create()
+    world.settle()
+    assert (world.phase, world.new_boots()) == ("LedgerMissing", [])
+    assert f'volume "v", which may be on {new}' in world.message
