@@ -60,6 +60,7 @@ def test_a_client_without_firewall_and_address_does_not_reach_the_other(copies):
     mac = one.shell("app1.0", "cat /sys/class/net/t-fs/address")
     frames_from_app1 = count_frames(one, "app2.0", "fs", f"ether saddr {mac}")
     one.shell("app2.0", "nft delete table ip gridwire")
+    own = address(one, "app1.0", "fs")
     one.shell(
         "app1.0", f"nft flush ruleset; ip address flush t-fs; ip address add {borrowed}/{prefix} dev t-fs"
     )
@@ -67,6 +68,9 @@ def test_a_client_without_firewall_and_address_does_not_reach_the_other(copies):
     def answers(target):
         return one.succeeds("app1.0", f"arping -f -w 2 -I t-fs {target}")
 
+    # Its node holds it to its own address.
+    assert not answers(nas) and not answers(neighbour)
+    one.shell("app1.0", f"ip address flush t-fs; ip address add {own} dev t-fs")
     assert answers(nas)
     assert not answers(neighbour)
     # Knowing the neighbour's MAC does not help.
