@@ -350,3 +350,16 @@ def test_a_launcher_that_is_stuck_on_a_drained_node_is_ended():
     app.now += 61
     app.reconcile()
     assert "deletionTimestamp" in stuck["metadata"]
+
+
+def test_on_bridges_a_block_that_comes_in_mid_move_still_holds():
+    app = Spread(wires="bridge", **SHOP)
+    database = app.running["db.0"]["metadata"]["uid"]
+    app.nodes.drain("node-a")
+    while "lb.0" in app.running:
+        app.step()
+    app.members["db"]["onDrain"] = "Block"
+    app.edited()
+    app.nodes.uncordon("node-a")
+    app.settle()
+    assert (app.running["db.0"]["metadata"]["uid"], app.phase) == (database, "Running")

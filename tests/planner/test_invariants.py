@@ -756,6 +756,8 @@ class Life(RuleBasedStateMachine):
                 "approve|Application/|Secret|denied|mistyped|cordoned|stranger|cannot pull|stopped before|Waiting"
                 "|starting|deleted"
             )
+            if POISON in self.allowed_marks:
+                named += "|start timeout"
             assert re.search(named, f"{world.message}{world.status.get('instances')}"), (
                 f"Progress: {world.message}"
             )

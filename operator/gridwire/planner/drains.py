@@ -176,6 +176,9 @@ class _Drain:
         pinned = {view: view.vmi for view in self._views if view.vmi and _is_pinned(view) and view.vmi.node}
         recorded = set(ledger.moving if ledger else ())
         drains.moving = {vmi.uid for vmi in pinned.values() if vmi.uid in recorded}
+        # Its owner may choose to block while the others are already stopping.
+        if any(_blocks(view) and view.is_on and vmi.uid in recorded for view, vmi in pinned.items()):
+            drains.moving = set()
         dealt_with: set[View] = set()
         for node in sorted({vmi.node for vmi in pinned.values() if vmi.is_evicted}):
             here = {view: vmi for view, vmi in pinned.items() if vmi.node == node}
