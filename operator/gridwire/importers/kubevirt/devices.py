@@ -11,6 +11,7 @@ from gridwire.importers.kubevirt.remainder import Remainder
 from gridwire.model.appliance import Machine
 from gridwire.model.kinds import Object
 from gridwire.model.volumes import DiskBus
+from gridwire.planner.inventory import claim_of
 
 Note = Callable[[str], None]
 _NIC_MODELS = get_args(Machine.model_fields["nic_model"].annotation)
@@ -32,11 +33,6 @@ class Nics:
     has_pod_network: bool = False
     pod_mac: str | None = None
     model: str = "virtio"
-
-
-def claim_of(volume: Object) -> str | None:
-    name: str | None = volume.get("dataVolume", {}).get("name")
-    return name or volume.get("persistentVolumeClaim", {}).get("claimName")
 
 
 def disks(spec: Remainder, running: Object, note: Note) -> Disks:

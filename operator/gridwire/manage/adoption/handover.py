@@ -82,12 +82,13 @@ async def prepare(
             raise GridwireError(f"Nothing was changed: {instance.name} is not ready to take over: {cause}")
         left = {claim for claim, _ in claims_used(vm)} - {disk.claim.name for disk in instance.disks}
         notes = [f"{instance.name} does not use its claim {claim}, which stays" for claim in sorted(left)]
-        if instance.group.member.standby and await kube.find(kinds.VMI, namespace, vm_name):
+        is_running = bool(await kube.find(kinds.VMI, namespace, vm_name))
+        if instance.group.member.standby and is_running:
             raise GridwireError(
                 f"Nothing was changed: {vm_name} runs, and {instance.name} would stay off. Remove its `standby`"
             )
         notes += filter(None, [deployer_warning(vm)])
-        found.append(Handover(vm, instance.name, bool(await kube.find(kinds.VMI, namespace, vm_name)), notes))
+        found.append(Handover(vm, instance.name, is_running, notes))
     return found
 
 

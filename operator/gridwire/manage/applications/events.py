@@ -3,12 +3,12 @@
 import contextlib
 import time
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from gridwire.guest.protocol import OperationResult
 from gridwire.kube.client import Client
 from gridwire.kube.errors import KubeError
 from gridwire.model import kinds
+from gridwire.model.objects import timestamp
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ async def record_operation(
     """Without the output, which may be secret. Whoever may run an operation need not be allowed to post Events."""
     has_failed = result.timed_out or result.exit_code != 0
     outcome = "timed out" if result.timed_out else f"exited with {result.exit_code}"
-    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    now = timestamp(time.time())
     with contextlib.suppress(KubeError):
         uid = (await kube.get(kinds.APPLICATION, namespace, name))["metadata"]["uid"]
         subject = {"apiVersion": kinds.APPLICATION.api_version, "kind": kinds.APPLICATION.name, "uid": uid}
