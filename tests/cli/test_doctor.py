@@ -3,6 +3,7 @@
 import pytest
 
 from gridwire.manage.diagnosis import doctor
+from gridwire.model import kinds
 from gridwire.sandbox import bootstrap
 from tests.cli.running import Gridwire
 from tests.support import sandboxes
@@ -86,7 +87,7 @@ def test_it_names_each_lack_until_that_is_mended(bare):
     scopes = {doctor.KUBEVIRT: "Namespaced", doctor.CDI: "Cluster", doctor.STORAGE_PROFILE: "Cluster"}
     bootstrap.install_definitions(bare.cluster.api, [definition(*each) for each in scopes.items()])
     default = {"annotations": {"storageclass.kubernetes.io/is-default-class": "true"}}
-    put(doctor.STORAGE_CLASS, "fast", default, provisioner="example.test/csi", allowVolumeExpansion=True)
+    put(kinds.STORAGE_CLASS, "fast", default, provisioner="example.test/csi", allowVolumeExpansion=True)
     put(doctor.STORAGE_PROFILE, "fast", status={"cloneStrategy": "copy"})
     put(doctor.CDI, "cdi", status={"phase": "Deploying"})
     pods = {"metadata": {"labels": {"a": "b"}}, "spec": {"containers": [{"name": "a", "image": "a"}]}}

@@ -10,7 +10,7 @@ from gridwire.compiler.context import Context
 from gridwire.compiler.topology import Claim, Disk, Group
 from gridwire.model import units
 from gridwire.model.faults import Place
-from gridwire.model.ledger import CloneName
+from gridwire.model.ledger import CloneName, existing_claim_key
 from gridwire.model.volumes import ApplicationVolume, ClaimSource, ClassVolume, Storage, VolumeSource
 
 _SHARED_MODES = {"ReadOnlyMany", "ReadWriteMany"}
@@ -45,7 +45,7 @@ def check_application_volumes(
                 here, "an existingClaim is used as it is: it takes no source, perReplica or disposable"
             )
         claim = volume.existing_claim or context.names.of(name)
-        key = f"{name}@{claim}" if volume.existing_claim else claim
+        key = existing_claim_key(name, claim) if volume.existing_claim else claim
         claim = context.allocations.replacements.get(key, claim)
         if (holder := claims.setdefault(claim, name)) != name:
             faults.add(here, f'volume "{holder}" is the same claim')

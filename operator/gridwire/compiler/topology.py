@@ -14,7 +14,7 @@ from gridwire.model.appliance import ApplianceClassSpec
 from gridwire.model.application import ApplicationSpec, Expose
 from gridwire.model.boundary import Terminal
 from gridwire.model.faults import Place
-from gridwire.model.ledger import Allocations
+from gridwire.model.ledger import Allocations, existing_claim_key
 from gridwire.model.revision import Revision
 from gridwire.model.settings import Settings
 from gridwire.model.structure import Member, Network
@@ -196,7 +196,9 @@ class Claim:
     @property
     def key(self) -> str:
         """In the ledger's replacements. Another volume may name the same claim as an existingClaim."""
-        return self.stands_for or (f"{self.volume}@{self.name}" if self.role == "existing" else self.name)
+        return self.stands_for or (
+            existing_claim_key(self.volume, self.name) if self.role == "existing" else self.name
+        )
 
     @property
     def is_kept(self) -> bool:

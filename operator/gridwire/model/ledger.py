@@ -129,3 +129,13 @@ class Ledger(Record):
     """Digests of the restores that a manifest has declared, and that have happened."""
     rollout: Annotated[Rollout | None, Field(exclude=True)] = None
     """It has a key of its own in the ConfigMap, so that the first release can still read the rest."""
+
+
+def existing_claim_key(volume: str, claim: str) -> str:
+    """Its key in `replacements`. Any other claim's key is its name."""
+    return f"{volume}@{claim}"
+
+
+def original_claim(key: str) -> str:
+    """The claim that a key in `replacements` names."""
+    return key.rpartition("@")[2]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Set
 
 from gridwire.manifests.machines import Machine
-from gridwire.model.ledger import Ledger, Switch
+from gridwire.model.ledger import Ledger, Switch, original_claim
 from gridwire.planner.conditions import Verdict
 from gridwire.planner.facts import Facts
 
@@ -11,7 +11,7 @@ from gridwire.planner.facts import Facts
 def switched(ledger: Ledger, claims: Mapping[str, str], with_data: Set[str], switch: Switch) -> Ledger:
     """`claims` has the new claim for each key. Of those, `with_data` must never be formatted."""
     replacements = ledger.allocations.replacements | dict(claims)
-    replacements = {key: claim for key, claim in replacements.items() if claim != key.rpartition("@")[2]}
+    replacements = {key: claim for key, claim in replacements.items() if claim != original_claim(key)}
     if earlier := ledger.switch:
         both = sorted({*earlier.claims, *switch.claims}) if earlier.claims and switch.claims else []
         switch = switch.model_copy(update={"claims": both})

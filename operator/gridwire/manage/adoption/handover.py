@@ -19,6 +19,7 @@ from gridwire.manifests import records
 from gridwire.model import kinds, labels
 from gridwire.model.faults import suggestion
 from gridwire.model.kinds import Object
+from gridwire.model.ledger import original_claim
 from gridwire.model.objects import annotation, timestamp
 from gridwire.planner.inventory import claims_used
 
@@ -185,7 +186,7 @@ async def prepare_undo(kube: Client, namespace: str, name: str, only: Sequence[s
     wanted = {each: saved[each] for each in only or saved}
     ledger = await kube.find(kinds.CONFIG_MAP, namespace, Names(namespace, name).ledger)
     replacements = records.read_ledger(ledger).allocations.replacements if ledger else {}
-    moved = {key.rpartition("@")[2]: claim for key, claim in replacements.items()}
+    moved = {original_claim(key): claim for key, claim in replacements.items()}
     for vm in map(_saved_vm, wanted.values()):
         for claim, _ in claims_used(vm):
             if claim in moved:

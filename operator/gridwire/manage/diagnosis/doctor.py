@@ -22,7 +22,6 @@ from gridwire.model.settings import Backend, Settings
 KUBEVIRT = Kind(kinds.VM.api_version, "KubeVirt", "kubevirts")
 CDI = Kind(kinds.DATA_VOLUME.api_version, "CDI", "cdis")
 STORAGE_PROFILE = Kind(kinds.DATA_VOLUME.api_version, "StorageProfile", "storageprofiles")
-STORAGE_CLASS = Kind("storage.k8s.io/v1", "StorageClass", "storageclasses")
 DAEMON_SET = Kind("apps/v1", "DaemonSet", "daemonsets")
 
 _VIRTIOFS_GATES = {(1, 8): "", (1, 5): "EnableVirtioFsConfigVolumes", (0, 0): "ExperimentalVirtiofsSupport"}
@@ -169,7 +168,7 @@ class _Doctor:
             yield "ok", f"{status.get('observedVersion', 'it')} is deployed", ""
 
     async def storage(self) -> _Findings:
-        classes = await self._kube.list(STORAGE_CLASS)
+        classes = await self._kube.list(kinds.STORAGE_CLASS)
         general, for_vms = (
             [each for each in classes if annotation(each, key) == "true"]
             for key in (_DEFAULT_STORAGE, _DEFAULT_VM_STORAGE)

@@ -22,6 +22,7 @@ from gridwire.manage.volumes import archives, inventory, locks
 from gridwire.manage.waiting import Progress
 from gridwire.manifests import records
 from gridwire.model import kinds
+from gridwire.model.ledger import existing_claim_key
 
 _MOUNT = "/mnt/volume"
 _SLOT = "volume"
@@ -66,7 +67,7 @@ async def _find_disk(kube: Client, place: Place) -> _Disk:
     ledger = records.read_ledger(stored) if stored else None
     replacements = ledger.allocations.replacements if ledger else {}
     if claim := declared.get(place.volume, {}).get("existingClaim"):
-        return _Disk(replacements.get(f"{place.volume}@{claim}", claim), False)
+        return _Disk(replacements.get(existing_claim_key(place.volume, claim), claim), False)
     volumes = await inventory.list_volumes(kube, namespace, name)
     # A volume's name means its present claim, and not one that a move or a restore has retained.
     meant = [each for each in volumes if not each.is_replaced or each.claim == place.volume]

@@ -20,7 +20,7 @@ from gridwire.manifests.volumes import replacement
 from gridwire.model import kinds, labels
 from gridwire.model.faults import suggestion
 from gridwire.model.kinds import Kind, Object
-from gridwire.model.ledger import Ledger, Switch
+from gridwire.model.ledger import Ledger, Switch, original_claim
 from gridwire.model.objects import annotation, condition, is_terminating
 from gridwire.planner.observe import volume_of
 from gridwire.planner.switching import switched
@@ -93,7 +93,7 @@ async def prepare_use(kube: Client, namespace: str, application: str, volume: st
         each["metadata"]["name"]: each
         for each in await kube.list(kinds.CLAIM, namespace)
         if each["metadata"]["name"] != claim.name and not is_terminating(each)
-        if each["metadata"]["name"] == claim.key.rpartition("@")[2]
+        if each["metadata"]["name"] == original_claim(claim.key)
         or (maker_of(each) == application and annotation(each, labels.STANDS_FOR) == claim.key)
     }
     if target not in others or not await _is_made(kube, others[target]):
@@ -166,7 +166,7 @@ async def move(kube: Client, agreed: Move, seconds: float, progress: Progress) -
 
     def change(ledger: Ledger) -> Ledger:
         key = agreed.claim.key
-        if ledger.allocations.replacements.get(key, key.rpartition("@")[2]) != old:
+        if ledger.allocations.replacements.get(key, original_claim(key)) != old:
             raise GridwireError(f'volume "{agreed.claim.volume}" has been put on another claim meanwhile')
         has_data = agreed.copy and (old in ledger.initialised or agreed.claim.role == "existing")
         switch = Switch(purpose=f'to move volume "{agreed.claim.volume}"', claims=[agreed.target])
